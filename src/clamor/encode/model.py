@@ -1,0 +1,85 @@
+"""The shipped model: one pass turns a post's words into its vector and its prior scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import polars as pl
+from tokenizers import Tokenizer
+
+from clamor.arrays import Flags, Floats, Ints, equal_length_batches, unit
+from clamor.encode.heads import SCORES, columns_of
+from clamor.encode.pieces import split_pieces, tokenizer_of
+from clamor.threads import in_parallel
+from clamor.words import LINK, MENTION, Words
+
+WEIGHTS = Path(__file__).parent / "weights"
+PIECES_PER_BATCH = 768  # a batch's activations then stay in a core's own cache
+TEXTS_PER_ROUND = 50_000  # bounds the memory that pieces take
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A row for each text. One that the model cannot read has a vector of zeros, and scores that mean nothing."""
+
+    vectors: Floats
+    scores: Floats
+    readable: Flags
+
+    def logits(self, head: str) -> Floats:
+        return self.scores[:, columns_of(head)]
+
+    def take(self, texts: Ints) -> "Encoded":
+        return Encoded(self.vectors[texts], self.scores[texts], self.readable[texts])
+
+
+@dataclass(frozen=True)
+class Model:
+    session: onnxruntime.InferenceSession
+    tokenizer: Tokenizer
+
+    def encode(self, words: Words, advance: Callable[[int], None] = lambda texts: None) -> Encoded:
+        """Encode on all cores. A text's result does not depend on the texts beside it."""
+        width = self.session.get_outputs()[0].shape[1] - SCORES
+        vectors = np.zeros((len(words), width), np.float32)
+        scores = np.zeros((len(words), SCORES), np.float32)
+        for start in range(0, len(words), TEXTS_PER_ROUND):
+            texts = np.arange(start, min(start + TEXTS_PER_ROUND, len(words)))
+            outputs = self._run(words.take(texts), width, advance)
+            vectors[texts], scores[texts] = unit(outputs[:, :width]), outputs[:, width:]
+        readable = _in_latin_script(words)
+        vectors[~readable] = 0
+        return Encoded(vectors, scores, readable)
+
+    def _run(self, words: Words, width: int, advance: Callable[[int], None]) -> Floats:
+        pieces = split_pieces(words, self.tokenizer)
+        outputs = np.zeros((len(words), width + SCORES), np.float32)
+
+        def run(batch: Ints) -> None:
+            ids, shapes = pieces.batch(batch)
+            outputs[batch] = self.session.run(None, {"pieces": ids, "shapes": shapes.astype(np.int32)})[0]
+            advance(len(batch))
+
+        texts = np.flatnonzero(pieces.lengths)
+        in_parallel(run, equal_length_batches(texts, pieces.lengths, lambda length: PIECES_PER_BATCH // length))
+        return outputs
+
+
+@cache
+def load_model(folder: Path = WEIGHTS) -> Model:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # batches are small, so a core for each beats all cores on one
+    session = onnxruntime.InferenceSession(folder / "student.onnx", options, providers=["CPUExecutionProvider"])
+    return Model(session, tokenizer_of(pl.read_parquet(folder / "vocabulary.parquet")))
+
+
+def _in_latin_script(words: Words) -> Flags:
+    """Whether at least half of a text's letters are Latin. Links and handles do not count, nor do lone letters (ツ)."""
+    spelled = words.forms.str.replace(rf"^(?:{LINK}|{MENTION}|.$)", "")
+    # One sign of these scripts says as much as three letters do.
+    foreign = spelled.str.count_matches(r"[\p{L}--\p{Latin}]") + 2 * spelled.str.count_matches(r"[\p{Han}\p{Hangul}]")
+    balance = spelled.str.count_matches(r"\p{Latin}").cast(pl.Int32) - foreign.cast(pl.Int32)
+    return np.bincount(words.text_of_word, balance.to_numpy()[words.ids], len(words)) >= 0

@@ -1,0 +1,19 @@
+"""Work spread over the cores, in pieces whose size does not depend on how many cores there are."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import polars as pl
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+
+def in_parallel(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
+    """`work` on every piece, in order. Polars knows the cores that we may use, and `POLARS_MAX_THREADS` caps them."""
+    pool = ThreadPoolExecutor(pl.thread_pool_size())
+    try:
+        return list(pool.map(work, pieces))
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,147 @@
+"""The student as an int8 ONNX graph.
+
+The graph is laid out by hand, so that data stays in bytes from one matrix product to the next. Every scale is fixed
+at export and every product is in integers, so a post's result does not depend on its batch or on the thread count.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor, nn
+
+from clamor.arrays import Floats, Ints
+from clamor.encode.heads import SCORES
+from training.batches import DEVICE
+from training.student import TAPS, WIDTH, Block, Student
+
+# Without VNNI, x86 kernels add two byte products in 16 bits. Weights of 7 bits cannot overflow that.
+LARGEST_WEIGHT = 63
+RUNTIME = "com.microsoft"
+
+Scale = tuple[float, int]  # the size of a step, and the byte that stands for zero
+
+
+class Graph:
+    """Collects nodes and constants. `scales` holds the range of each layer's input and output on sample posts."""
+
+    def __init__(self, scales: dict[tuple[nn.Module, str], Scale]) -> None:
+        self.scales = scales
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def node(self, kind: str, *inputs: Any, **attributes: Any) -> str:  # noqa: ANN401
+        """Add a node whose inputs are names or arrays, and name its output."""
+        names = []
+        for value in inputs:
+            if not isinstance(value, str):
+                self.constants.append(numpy_helper.from_array(np.asarray(value), f"c{len(self.constants)}"))
+            names.append(value if isinstance(value, str) else self.constants[-1].name)
+        self.nodes.append(helper.make_node(kind, names, [f"n{len(self.nodes)}"], **attributes))
+        return str(self.nodes[-1].output[0])
+
+    def scale(self, layer: nn.Module, side: str) -> tuple[np.float32, np.uint8]:
+        step, zero = self.scales[layer, side]
+        return np.float32(step), np.uint8(zero)
+
+    def as_bytes(self, values: str, layer: nn.Module) -> str:
+        return self.node("QuantizeLinear", values, *self.scale(layer, "in"))
+
+    def linear(self, rows: str, layer: nn.Linear, feeding: nn.Module | None = None) -> str:
+        """Bytes to floats, or to the bytes that `feeding` takes, whose range cuts off at zero as a ReLU does."""
+        weights, steps = _quantised(_array(layer.weight), LARGEST_WEIGHT)
+        step, zero = self.scale(layer, "in")
+        bias = np.zeros(len(steps)) if layer.bias is None else _array(layer.bias) / (step * steps)
+        inputs = [rows, step, zero, weights.T.copy(), steps, np.zeros(len(steps), np.int8), bias.round().astype(np.int32)]
+        return self.node("QGemm", *inputs, *(self.scale(feeding, "in") if feeding else ()), domain=RUNTIME)
+
+    def norm(self, values: str, layer: nn.LayerNorm) -> str:
+        return self.node("LayerNormalization", values, _array(layer.weight), _array(layer.bias))
+
+    def reshape(self, values: str, *shape: int) -> str:
+        return self.node("Reshape", values, np.array(shape))
+
+    def block(self, states: str, block: Block) -> str:
+        normal = self.norm(states, block.norm)
+        mean = self.node("ReduceMean", normal, np.array([1]), keepdims=0)
+        context = self.linear(self.as_bytes(mean, block.context), block.context)
+        context = self.node("QuantizeLinear", self.reshape(context, 0, 1, WIDTH), *self.scale(block.context, "out"))
+        taps, steps = _quantised(_array(block.neighbours.weight).reshape(WIDTH, TAPS), LARGEST_WEIGHT)
+        local = self.node(
+            "QLinearConv",
+            *(self.as_bytes(normal, block.neighbours), *self.scale(block.neighbours, "in")),
+            *(taps[:, None], steps, np.zeros(WIDTH, np.int8)),
+            *self.scale(block.neighbours, "out"),
+            **{"group": WIDTH, "pads": [TAPS // 2] * 2, "channels_last": 1, "domain": RUNTIME},
+        )
+        mixed = self.node(
+            "QLinearAdd",
+            *(local, *self.scale(block.neighbours, "out"), context, *self.scale(block.context, "out")),
+            *self.scale(block.widen, "in"),
+            domain=RUNTIME,
+        )
+        change = self.linear(self.linear(self.reshape(mixed, -1, WIDTH), block.widen, block.narrow), block.narrow)
+        return self.node("Add", states, self.node("Reshape", change, self.node("Shape", states)))
+
+    def student(self, student: Student) -> str:
+        table, steps = _quantised(_array(student.rows(torch.arange(len(student.descriptions), device=DEVICE))), 127)
+        rows = self.node("Cast", self.node("Gather", table, "pieces"), to=TensorProto.FLOAT)
+        rows = self.node("Mul", rows, self.node("Gather", steps[:, None], "pieces"))
+        states = self.node("Add", rows, self.node("Gather", _array(student.shapes.weight), "shapes"))
+        for block in student.blocks:
+            assert isinstance(block, Block)
+            states = self.block(states, block)
+        heed = self.linear(self.reshape(self.as_bytes(states, student.attention), -1, WIDTH), student.attention)
+        heed = self.node("Softmax", self.node("Reshape", heed, self.node("Shape", "pieces")))
+        attended = self.node("MatMul", self.reshape(heed, 0, 1, -1), states)
+        peaks = self.node("ReduceMax", states, np.array([1]), keepdims=0)
+        pooled = self.norm(self.node("Concat", self.reshape(attended, 0, WIDTH), peaks, axis=1), student.norm)
+        thought = self.node("Relu", self.linear(self.as_bytes(pooled, student.think), student.think))
+        both = self.node("Concat", pooled, thought, axis=1)
+        return self.linear(self.as_bytes(both, student.answer), student.answer)
+
+
+def _array(weight: Tensor) -> Floats:
+    return weight.detach().float().cpu().numpy()
+
+
+def _quantised(rows: Floats, largest: int) -> tuple[Ints, Floats]:
+    steps = np.maximum(np.abs(rows).max(1), 1e-8) / largest
+    return (rows / steps[:, None]).round().astype(np.int8), steps.astype(np.float32)
+
+
+def _measure_scales(student: Student, batches: list[tuple[Ints, Ints]]) -> dict[tuple[nn.Module, str], Scale]:
+    """Byte ranges that hold each batch's extremes nine times in ten: a freak value should not cost all precision."""
+    extremes: dict[tuple[nn.Module, str], list[tuple[float, float]]] = {}
+
+    def note(layer: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> None:
+        for side, values in (("in", inputs[0]), ("out", output)):
+            extremes.setdefault((layer, side), []).append((min(float(values.min()), 0), float(values.max())))
+
+    hooks = [layer.register_forward_hook(note) for layer in student.modules() if isinstance(layer, nn.Linear | nn.Conv2d)]
+    for pieces, shapes in batches:
+        student(torch.tensor(pieces, device=DEVICE).long(), torch.tensor(shapes, device=DEVICE).long())
+    for hook in hooks:
+        hook.remove()
+    scales = {}
+    for key, seen in extremes.items():
+        low, high = np.quantile([low for low, _ in seen], 0.1), np.quantile([high for _, high in seen], 0.9)
+        scales[key] = (float(high - low) / 255, round(-255 * low / (high - low)))
+    return scales
+
+
+@torch.no_grad()
+def export(student: Student, batches: list[tuple[Ints, Ints]], path: Path) -> None:
+    """Write the graph. `batches` are sample inputs, from which the activations' ranges are taken."""
+    graph = Graph(_measure_scales(student.eval(), batches))
+    output = helper.make_tensor_value_info(graph.student(student), TensorProto.FLOAT, ["posts", WIDTH + SCORES])
+    inputs = [helper.make_tensor_value_info(name, TensorProto.INT32, ["posts", "length"]) for name in ("pieces", "shapes")]
+    model = helper.make_model(
+        helper.make_graph(graph.nodes, "clamor", inputs, [output], graph.constants),
+        opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(RUNTIME, 1)],
+        ir_version=9,
+    )
+    onnx.save(model, path)
