@@ -80,7 +80,9 @@ def _labelled(data: Path) -> list[pl.DataFrame]:
             "airlines_es",
             "sentiment",
             promo=pl.when(is_negative).then(no),
-            complaint=pl.when(is_negative & pl.col("text").str.starts_with("@")).then(pl.lit("true")).otherwise(not_negative),
+            complaint=pl.when(is_negative & pl.col("text").str.starts_with("@"))
+            .then(pl.lit("true"))
+            .otherwise(not_negative),
         ),
         train("sanders", "sentiment", complaint=not_negative),
         train("brand_emotions", "sentiment").head(4000),  # all about one conference: more adds little
@@ -123,7 +125,9 @@ def _with_adverts(corpus: pl.DataFrame) -> pl.DataFrame:
         .then("promo")
         .when(~advert & (is_reply | ~pushes) & (pl.int_range(pl.len()) % 25 == 0))
         .then(pl.lit("false"))
-        .when(~advert & (pl.col("origin") == "tesla_2022") & ~text.str.contains("#") & (pl.int_range(pl.len()) % 12 == 0))
+        .when(
+            ~advert & (pl.col("origin") == "tesla_2022") & ~text.str.contains("#") & (pl.int_range(pl.len()) % 12 == 0)
+        )
         .then(pl.lit("false"))
     )
     return corpus.with_columns(promo=by_rule)

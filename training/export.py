@@ -55,7 +55,15 @@ class Graph:
         weights, steps = _quantised(_array(layer.weight), LARGEST_WEIGHT)
         step, zero = self.scale(layer, "in")
         bias = np.zeros(len(steps)) if layer.bias is None else _array(layer.bias) / (step * steps)
-        inputs = [rows, step, zero, weights.T.copy(), steps, np.zeros(len(steps), np.int8), bias.round().astype(np.int32)]
+        inputs = [
+            rows,
+            step,
+            zero,
+            weights.T.copy(),
+            steps,
+            np.zeros(len(steps), np.int8),
+            bias.round().astype(np.int32),
+        ]
         return self.node("QGemm", *inputs, *(self.scale(feeding, "in") if feeding else ()), domain=RUNTIME)
 
     def norm(self, values: str, layer: nn.LayerNorm) -> str:
@@ -121,7 +129,9 @@ def _measure_scales(student: Student, batches: list[tuple[Ints, Ints]]) -> dict[
         for side, values in (("in", inputs[0]), ("out", output)):
             extremes.setdefault((layer, side), []).append((min(float(values.min()), 0), float(values.max())))
 
-    hooks = [layer.register_forward_hook(note) for layer in student.modules() if isinstance(layer, nn.Linear | nn.Conv2d)]
+    hooks = [
+        layer.register_forward_hook(note) for layer in student.modules() if isinstance(layer, nn.Linear | nn.Conv2d)
+    ]
     for pieces, shapes in batches:
         student(torch.tensor(pieces, device=DEVICE).long(), torch.tensor(shapes, device=DEVICE).long())
     for hook in hooks:
@@ -138,7 +148,9 @@ def export(student: Student, batches: list[tuple[Ints, Ints]], path: Path) -> No
     """Write the graph. `batches` are sample inputs, from which the activations' ranges are taken."""
     graph = Graph(_measure_scales(student.eval(), batches))
     output = helper.make_tensor_value_info(graph.student(student), TensorProto.FLOAT, ["posts", WIDTH + SCORES])
-    inputs = [helper.make_tensor_value_info(name, TensorProto.INT32, ["posts", "length"]) for name in ("pieces", "shapes")]
+    inputs = [
+        helper.make_tensor_value_info(name, TensorProto.INT32, ["posts", "length"]) for name in ("pieces", "shapes")
+    ]
     model = helper.make_model(
         helper.make_graph(graph.nodes, "clamor", inputs, [output], graph.constants),
         opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(RUNTIME, 1)],

@@ -64,7 +64,9 @@ class Teacher(nn.Module):
         symbols = texts.str.extract_all(r"\p{So}").explode(empty_as_null=False).unique()
         unknown = [symbol for symbol in symbols if self.tokenizer.unk_token_id in self.tokenize([symbol])[0]]
         words = {symbol: unicodedata.name(symbol, "").lower() for symbol in unknown} | GLOSSES
-        text = plain(pl.col("text")).str.replace_all(rf"{LINK}|{MENTION}|[\x{{FE0F}}\x{{200D}}\p{{Emoji_Modifier}}]", " ")
+        text = plain(pl.col("text")).str.replace_all(
+            rf"{LINK}|{MENTION}|[\x{{FE0F}}\x{{200D}}\p{{Emoji_Modifier}}]", " "
+        )
         word = pl.element()
         text = text.str.extract_all(r"#\w+|[^#]+").list.eval(
             pl.when(word.str.starts_with("#")).then(unjoin(word)).otherwise(word)

@@ -21,7 +21,9 @@ OUR_ALPHABETS = r"^(?i:[a-záàâãäçéèêëíìîïñóòôõöúùûüßœ'
 def choose_pieces(teacher: Teacher, words: Words) -> pl.DataFrame:
     """`piece`, its `score` for the tokenizer, and the `written` form that the teacher is shown."""
     form = pl.col("form")
-    posts = np.bincount(np.unique(words.text_of_word.astype(np.int64) * len(words.forms) + words.ids) % len(words.forms))
+    posts = np.bincount(
+        np.unique(words.text_of_word.astype(np.int64) * len(words.forms) + words.ids) % len(words.forms)
+    )
     of_corpus = (
         pl.DataFrame({"form": words.forms, "posts": posts})
         .filter(form.str.contains(r"^([\p{Latin}'&]{1,20}|\d{1,4}|[\p{P}\p{S}])$"))

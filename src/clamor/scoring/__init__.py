@@ -1,0 +1,1 @@
+"""How good a run is against a gold standard."""

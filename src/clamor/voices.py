@@ -1,0 +1,42 @@
+"""A brand's distinct texts. Copies and reposts are one voice, read once and given one answer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from clamor.arrays import Ints
+from clamor.encode.model import Encoded, load_model
+from clamor.terms import Terms, find_terms
+from clamor.words import Words, plain, split_words
+
+
+@dataclass(frozen=True)
+class Voices:
+    """Post `i` is voice `of_post[i]`. Voices are in alphabetical order, and the other fields have a row for each."""
+
+    of_post: Ints
+    words: Words
+    terms: Terms
+    encoded: Encoded
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+
+def wording(text: pl.Expr) -> pl.Expr:
+    """What copies of a text share. Links are cut to their site, since networks shorten them anew for each copy."""
+    return (
+        plain(text)
+        .str.replace_all(r"(?i:https?://(?:www\.)?([^\s/]*)|(pic\.twitter\.com)/)\S*", "https://$1$2")
+        .str.replace_all(r"\s{2,}|[^\S ]", " ")
+        .str.strip_chars()
+    )
+
+
+def hear(wordings: pl.Series, brand: str, advance: Callable[[float], None]) -> Voices:
+    """Read each distinct wording. `advance` is told each share of the work as it is done."""
+    distinct = wordings.unique().sort()
+    words = split_words(distinct)
+    encoded = load_model().encode(words, lambda texts: advance(texts / len(distinct)))
+    return Voices(distinct.search_sorted(wordings).to_numpy().astype("int64"), words, find_terms(words, brand), encoded)
