@@ -1,0 +1,30 @@
+"""Clamor: what people say about a brand, and what needs attention now.
+
+Every command has a twin here that takes paths or Polars and pandas frames.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from clamor.analysis import Analysis, analyze
+    from clamor.comparison import compare
+    from clamor.evaluation import evaluate
+    from clamor.posts import InputError
+
+__all__ = ["Analysis", "InputError", "analyze", "compare", "evaluate"]
+
+_MODULES = {
+    "Analysis": "analysis",
+    "InputError": "posts",
+    "analyze": "analysis",
+    "compare": "comparison",
+    "evaluate": "evaluation",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use, so that `clamor --help` loads none of the engine."""
+    if name not in _MODULES:
+        raise AttributeError(f"module 'clamor' has no attribute {name!r}")
+    return getattr(import_module(f"clamor.{_MODULES[name]}"), name)

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -39,3 +41,30 @@ def unit(rows: Floats) -> Floats:
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     scaled: Floats = rows / np.maximum(lengths, 1e-9)[:, None]
     return scaled
+
+
+def softmax(logits: Floats) -> Floats:
+    """Rows of logits as probabilities. SciPy has this too, in a module that is slow to import."""
+    raised = np.exp(logits - logits.max(1, keepdims=True))
+    probabilities: Floats = raised / raised.sum(1, keepdims=True)
+    return probabilities
+
+
+def averager(groups: Ints, size: int) -> csr_array:
+    """A matrix whose product with a table gives each group's mean row. Rows in group -1 are left out."""
+    rows = np.flatnonzero(groups >= 0).astype(np.int32)
+    weights = (1 / np.bincount(groups[rows], minlength=size)[groups[rows]]).astype(np.float32)
+    return csr_array((weights, (groups[rows].astype(np.int32), rows)), shape=(size, len(groups)))
+
+
+def numbered(values: pl.Series) -> Ints:
+    """Each value's place among the distinct values in rising order, or -1 for null."""
+    return (values.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
+
+
+def one_hot(values: pl.Series) -> csr_array:
+    """A row for each value, with a one in the value's own column. A null's row is empty."""
+    columns = numbered(values)
+    known = columns >= 0
+    parts = np.ones(known.sum(), np.float32), columns[known], offsets_of(known.astype(int))
+    return csr_array(parts, shape=(len(values), columns.max(initial=-1) + 1))

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
-from clamor.arrays import Ints
+from clamor.arrays import Ints, numbered
 from clamor.encode.model import Encoded, load_model
 from clamor.terms import Terms, find_terms
 from clamor.words import Words, plain, split_words
@@ -16,6 +17,7 @@ class Voices:
     """Post `i` is voice `of_post[i]`. Voices are in alphabetical order, and the other fields have a row for each."""
 
     of_post: Ints
+    first_post: Ints
     words: Words
     terms: Terms
     encoded: Encoded
@@ -36,7 +38,8 @@ def wording(text: pl.Expr) -> pl.Expr:
 
 def hear(wordings: pl.Series, brand: str, advance: Callable[[float], None]) -> Voices:
     """Read each distinct wording. `advance` is told each share of the work as it is done."""
-    distinct = wordings.unique().sort()
-    words = split_words(distinct)
-    encoded = load_model().encode(words, lambda texts: advance(texts / len(distinct)))
-    return Voices(distinct.search_sorted(wordings).to_numpy().astype("int64"), words, find_terms(words, brand), encoded)
+    of_post = numbered(wordings)
+    first_post = np.unique(of_post, return_index=True)[1]
+    words = split_words(wordings.gather(first_post))
+    encoded = load_model().encode(words, lambda texts: advance(texts / len(words)))
+    return Voices(of_post, first_post, words, find_terms(words, brand), encoded)

@@ -1,0 +1,3 @@
+from clamor.cli import app
+
+app(prog_name="clamor")

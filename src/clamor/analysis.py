@@ -1,0 +1,156 @@
+"""`analyze`: from files or frames to answers, tables and a report."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from clamor.brand import Brand, Method, split_brands
+from clamor.files import replacing
+from clamor.pipeline import OURS, Findings, analyze_brand
+from clamor.posts import ANSWER, LABEL, POST, InputError
+from clamor.query import matches
+from clamor.read import Reading, ReadOptions, Sources, read_labels, read_posts
+from clamor.threads import in_parallel
+from clamor.web.report import render_report
+from clamor.write import write_replab_runs, write_table, write_workbook
+
+Format = Literal["csv", "xlsx", "replab"]
+Progress = Callable[[str, float], None]
+ENCODING_SHARE = 0.6  # of a brand's time, roughly: it paces the progress bar
+
+
+@dataclass(frozen=True, repr=False)
+class Analysis:
+    """What `analyze` found. `posts`, `topics` and `alerts` are the tables that `write` saves."""
+
+    reading: Reading
+    findings: Sequence[Findings]
+
+    def __repr__(self) -> str:
+        return f"<Analysis: {len(self.posts):,} posts, {len(self.topics):,} topics, {len(self.alerts):,} alerts>"
+
+    @cached_property
+    def posts(self) -> pl.DataFrame:
+        """Every post in input order, with its answers and the user's own columns."""
+        answers = pl.concat(found.posts.select("brand", "id", *ANSWER) for found in self.findings)
+        posts = self.reading.posts.join(answers, on=["brand", "id"], how="left", maintain_order="left")
+        return posts.select(*POST, *ANSWER, pl.all().exclude(*POST, *ANSWER))
+
+    @cached_property
+    def topics(self) -> pl.DataFrame:
+        """A row for each topic, most urgent first."""
+        topics = pl.concat(found.topics for found in self.findings)
+        return topics.sort("priority_score", descending=True, maintain_order=True)
+
+    @cached_property
+    def alerts(self) -> pl.DataFrame:
+        """A row for each burst, earliest first."""
+        return pl.concat(found.alerts for found in self.findings).sort("raised_at", maintain_order=True)
+
+    def report(self) -> str:
+        """The report: one HTML page that needs nothing else."""
+        return render_report(self.findings, len(self.reading.rejects))
+
+    def write(self, out: str | PathLike[str] = "clamor-report", format: Format = "csv") -> None:
+        """Save the report and the tables in a folder, each file whole or not at all."""
+        folder = Path(out)
+        tables = {"posts": self.posts, "topics": self.topics, "alerts": self.alerts}
+        files = {f"{name}.csv": table for name, table in tables.items()} | {"posts.parquet": self.posts}
+        if len(self.reading.rejects):
+            files["rejects.csv"] = self.reading.rejects
+        page = self.report()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / "rejects.csv").unlink(missing_ok=True)  # an earlier run's would pass for this one's
+            in_parallel(lambda name: write_table(files[name], folder / name), files)
+            if format == "xlsx":
+                write_workbook(tables, folder / "clamor.xlsx")
+            if format == "replab":
+                write_replab_runs(self.posts, folder / "runs")
+            with replacing(folder / "report.html") as path:
+                path.write_text(page, encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
+
+
+def analyze(
+    sources: Sources,
+    *,
+    brand: str | None = None,
+    own: str | Collection[str] = (),
+    labels: Sources | None = None,
+    method: str = "clamor",
+    query: str | None = None,
+    out: str | PathLike[str] | None = None,
+    format: Format = "csv",
+    columns: Mapping[str, str] | None = None,
+    dates: Literal["day-first", "month-first"] | None = None,
+    timezone: str = "UTC",
+    since: str | datetime | None = None,
+    until: str | datetime | None = None,
+    progress: Progress = lambda step, done: None,
+) -> Analysis:
+    """Answer the five questions for every post, group the posts into topics, rank those and find bursts.
+
+    The options are those of `clamor analyze`. Nothing is written unless `out` names a folder. `progress` is called
+    with the current step and the share of the work that is done. Bad input raises `InputError`.
+    """
+    if out is not None:
+        _protect(Path(out), sources, labels)
+    progress("Reading", 0)
+    options = ReadOptions(brand=brand, columns=columns or {}, dates=dates, timezone=timezone, since=since, until=until)
+    reading = read_posts(sources, options)
+    brands = list(split_brands(reading.posts, None if labels is None else read_labels(labels)))
+    stages = _stages(method, query, brands)
+    handles = [own] if isinstance(own, str) else own
+
+    findings: list[Findings] = []
+    done = 0.0
+
+    def advance(share: float) -> None:
+        nonlocal done
+        done += share * len(each.posts) / total
+        progress(f"Analysing {each.name}", min(done, 1))
+
+    total = sum(len(each.posts) for each in brands)
+    while brands:
+        each = replace(brands.pop(0), advance=lambda share: advance(share * ENCODING_SHARE))
+        findings.append(analyze_brand(each, stages, handles, timezone))
+        advance(1 - ENCODING_SHARE)
+
+    analysis = Analysis(reading, findings)
+    if out is not None:
+        progress("Writing", 1)
+        analysis.write(out, format)
+    return analysis
+
+
+def _stages(method: str, query: str | None, brands: list[Brand]) -> Method:
+    """The stages that take the place of ours."""
+    stages: Method = {}
+    if method != "clamor":
+        from clamor.classic.methods import method_named  # most runs need none of it
+
+        labelled = pl.concat(brand.posts.hstack(brand.labels) for brand in brands)
+        stages = method_named(method, labelled.filter(pl.any_horizontal(pl.col(*LABEL).is_not_null())))
+    if query is None:
+        return stages
+    relevant = stages.get("relevant", OURS["relevant"])
+    return {**stages, "relevant": lambda brand: matches(query, brand.posts["text"]) & relevant(brand)}
+
+
+def _protect(out: Path, *inputs: Sources | None) -> None:
+    """Refuse to write over a file that is being read."""
+    written = ("posts.csv", "posts.parquet", "topics.csv", "alerts.csv", "rejects.csv", "clamor.xlsx")
+    for source in (each for given in inputs for each in (given if isinstance(given, list | tuple) else [given])):
+        if isinstance(source, str | PathLike):
+            path = Path(source).resolve()
+            for target in (out.resolve() / name for name in written):
+                if path in (target, target.parent) and target.exists():
+                    raise InputError(f"{target} is input, and would be overwritten. Name another folder with --out.")

@@ -1,0 +1,15 @@
+"""Which posts the figures leave out, and why."""
+
+import polars as pl
+
+REASONS = ("own", "irrelevant", "promo", "repeat")
+
+
+def set_aside() -> pl.Expr:
+    """The first reason that applies to a post, or null for one that counts. Rows must be in order of time.
+
+    Each author's copy of a text counts, but only once.
+    """
+    repeat = pl.col("author").is_not_null() & ~pl.struct("author", "wording").is_first_distinct()
+    applies = (pl.col("own"), ~pl.col("relevant"), pl.col("promo"), repeat)
+    return pl.coalesce(pl.when(rule).then(pl.lit(reason)) for rule, reason in zip(applies, REASONS, strict=True))

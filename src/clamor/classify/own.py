@@ -1,0 +1,35 @@
+"""Which posts the brand wrote itself."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from clamor.brand import Brand
+from clamor.words import fold
+
+# What companies add to their name in a handle. "News", "fans" and "club" are missing on purpose: others use them.
+_BEFORE = "ask|help|team|the|official|contacto|ayuda|soporte|hola"
+_AFTER = (
+    "support|help|helps|care|cares|assist|service|official|team|hq|inc|corp|group|air|airlines?|airways|bank|motors"
+    "|oficial|ayuda|soporte|responde|contigo|clientes?|atencion|us|usa|uk|es|en|esp|espana|mx|mexico|latam|ar|cl|co"
+)
+
+
+def find_own(brand: Brand, handles: Collection[str] = ()) -> pl.Series:
+    """True where the author is one of `handles`, or has a handle that plainly is the brand's."""
+    author = pl.col("author")
+    named = _handle(author).is_in(
+        pl.select(_handle(pl.lit(pl.Series(list(handles), dtype=pl.String)))).to_series().implode()
+    )
+    name = pl.select(_letters(pl.lit(brand.name))).item()
+    bare = _letters(_handle(author).str.replace(r"\.(bsky\.social|com)$", ""))
+    plainly = bare.str.contains(f"^(?:{_BEFORE})?{name}(?:{_AFTER}){{0,2}}$") & bool(name)
+    return brand.posts.select(own=(named | plainly).fill_null(False)).to_series()
+
+
+def _handle(text: pl.Expr) -> pl.Expr:
+    return text.str.strip_chars().str.strip_prefix("@").str.to_lowercase()
+
+
+def _letters(text: pl.Expr) -> pl.Expr:
+    return fold(text).str.replace_all(r"[^\p{L}\p{N}]", "")

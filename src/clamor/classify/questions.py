@@ -1,0 +1,50 @@
+"""The three questions that a post answers on its own, whatever is posted around it."""
+
+import numpy as np
+import polars as pl
+
+from clamor.arrays import Floats, softmax
+from clamor.brand import Brand
+from clamor.classify.learn import decide, learn
+
+# With no labels every post is relevant: guessing at namesakes from other brands was no better than keeping all.
+RELEVANT_LOGIT = 1.5
+# Added to the model's logits, so that rare classes are found as well as common ones. Chosen on validation posts.
+SENTIMENT_BALANCE = np.array([0.5, 0.0, 0.0], np.float32)
+PROMO_BALANCE = np.array([0.0, 0.0], np.float32)
+
+
+def prior_of(brand: Brand, question: str) -> Floats:
+    """Each post's logits before any label is seen."""
+    encoded = brand.voices.encoded
+    if question == "relevant":
+        logits = np.tile([0, RELEVANT_LOGIT], (len(brand.voices), 1))
+    elif question == "promo":
+        logits = np.where(encoded.readable[:, None], encoded.logits("promo") + PROMO_BALANCE, [3, 0])
+    else:
+        logits = (encoded.logits("sentiment") + SENTIMENT_BALANCE) * encoded.readable[:, None]
+    return logits[brand.voices.of_post]
+
+
+def _answer(brand: Brand, question: str) -> pl.Series:
+    return decide(brand, question, learn(brand, question, prior_of(brand, question)))
+
+
+def relevant(brand: Brand) -> pl.Series:
+    return _answer(brand, "relevant")
+
+
+def promo(brand: Brand) -> pl.Series:
+    return _answer(brand, "promo")
+
+
+def sentiment(brand: Brand) -> pl.Series:
+    """Null for a post that the model cannot read, unless the user labelled it."""
+    readable = pl.Series(brand.voices.encoded.readable[brand.voices.of_post])
+    return _answer(brand, "sentiment").zip_with(readable, brand.labels["sentiment"])
+
+
+def complaint(brand: Brand, sentiments: pl.Series) -> pl.Series:
+    """True for a negative post that reports a fault or bad service, as against one that only disapproves."""
+    likely = softmax(brand.voices.encoded.logits("complaint"))[brand.voices.of_post, 1] >= 0.5
+    return sentiments.eq_missing("negative") & pl.Series(likely)

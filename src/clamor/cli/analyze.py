@@ -1,0 +1,89 @@
+"""`clamor analyze`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+import clamor
+from clamor.classic.names import METHOD_NAMES
+from clamor.cli import options
+
+if TYPE_CHECKING:
+    from clamor.analysis import Analysis
+
+TOPICS_SHOWN = 3
+STYLES = {"alert": "bold red", "mildly_important": "yellow", "unimportant": "dim"}
+
+
+def analyze(
+    files: options.Files,
+    brand: options.BrandName = None,
+    own: Annotated[
+        list[str] | None, typer.Option(metavar="HANDLE", help="An account of the brand's own. May be repeated.")
+    ] = None,
+    labels: options.Labels = None,
+    query: Annotated[
+        str | None, typer.Option(help='Which posts are relevant: jaguar AND (car* OR "land rover") NOT zoo.')
+    ] = None,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help=f"A paper's method in place of ours: {', '.join(METHOD_NAMES)}.")
+    ] = "clamor",
+    out: options.Out = Path("clamor-report"),
+    format: Annotated[
+        Literal["csv", "xlsx", "replab"], typer.Option(help="Also write a workbook, or runs in RepLab's format.")
+    ] = "csv",
+    column: options.Columns = None,
+    dates: options.Dates = None,
+    timezone: options.Timezone = "UTC",
+    since: options.Since = None,
+    until: options.Until = None,
+) -> None:
+    """Turn posts into a reputation report, with tables of posts, topics and alerts."""
+    with options.reporting_errors(), options.progress_bar() as progress:
+        analysis = clamor.analyze(
+            files,
+            brand=brand,
+            own=own or (),
+            labels=labels or None,
+            method=method,
+            query=query,
+            out=out,
+            format=format,
+            columns=options.column_mapping(column),
+            dates=dates,
+            timezone=timezone,
+            since=since,
+            until=until,
+            progress=progress,
+        )
+    _summarise(analysis, out)
+
+
+def _summarise(analysis: "Analysis", out: Path) -> None:
+    from rich.padding import Padding
+    from rich.text import Text
+
+    from clamor.trends.reasons import counting
+
+    screen = options.console()
+    for note in analysis.reading.notes:
+        screen.print(options.printable(note), style="dim", soft_wrap=True)
+    if rejects := len(analysis.reading.rejects):
+        screen.print(
+            f"{counting(rejects, 'row')} could not be read; see {out / 'rejects.csv'}", style="yellow", soft_wrap=True
+        )
+        for reject in analysis.reading.rejects.head(3).iter_rows(named=True):
+            screen.print(options.printable(f"  {reject['file']}, {reject['place']}: {reject['cause']}"), soft_wrap=True)
+    aside = sum(found.posts["set_aside"].count() for found in analysis.findings)
+    screen.print(
+        f"\n{counting(len(analysis.posts), 'post')} ({aside:,} set aside), {counting(len(analysis.topics), 'topic')}, "
+        f"{counting(len(analysis.alerts), 'burst')}.\n",
+        style="bold",
+    )
+    for topic in analysis.topics.filter(analysis.topics["posts"] > 0).head(TOPICS_SHOWN).iter_rows(named=True):
+        name = topic["topic_name"] if len(analysis.findings) == 1 else f"{topic['brand']}: {topic['topic_name']}"
+        level = topic["priority"].replace("_", " ").capitalize(), STYLES[topic["priority"]]
+        screen.print(Text.assemble(level, "  ", (options.printable(name), "bold")))
+        screen.print(Padding(topic["reason"], (0, 0, 1, 2), expand=False))
+    screen.print(f"Report: {out / 'report.html'}", soft_wrap=True)

@@ -1,0 +1,1 @@
+"""Voices grouped into topics, topics into themes, and a name for each."""

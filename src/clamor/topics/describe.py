@@ -1,0 +1,94 @@
+"""Groups of posts made into topics that a reader can use: an id, a name, a theme and typical posts."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from clamor.arrays import Flags, Floats, Ints, averager, numbered, unit
+from clamor.brand import Brand
+from clamor.topics.names import name_groups
+from clamor.topics.space import centred
+from clamor.topics.themes import group_topics
+
+VOICES_TO_NAME_TOPIC, VOICES_TO_NAME_THEME = 80, 400
+UNREAD_THEME = "In other scripts"
+
+
+def describe_topics(brand: Brand, groups: pl.Series, counted: Flags, stories: Iterable[Ints] = ()) -> pl.DataFrame:
+    """Each post's `topic`, `topic_name`, `theme`, and how `typical` of its topic it is.
+
+    `groups` is a topic stage's answer. Each of the `stories`, the posts of a burst, is sure to have a topic.
+    """
+    of_post = _number(brand, groups, counted, stories)
+    size = of_post.max(initial=-1) + 1
+    voice, meaning = brand.voices.of_post, centred(brand.voices)
+    speakers = _speakers(voice, of_post, counted)
+    centres = unit(averager(of_post[speakers], size) @ meaning[voice[speakers]])
+
+    given = brand.labels.select("topic", number=of_post).drop_nulls().unique("number", keep="first")
+    names = _names(brand, speakers, of_post, VOICES_TO_NAME_TOPIC)
+    table = pl.DataFrame({"number": np.arange(size), "name": pl.Series(names, dtype=pl.String)})
+    table = table.join(given, on="number", how="left", maintain_order="left").select(
+        topic=pl.coalesce("topic", _id_prefix(given["topic"]) + (pl.col("number") + 1).cast(pl.String)),
+        topic_name=pl.coalesce("topic", "name"),
+    )
+    typical = np.zeros(len(voice), np.float32)
+    for rows in np.array_split(np.flatnonzero(of_post >= 0), 1 + len(voice) // 20_000):
+        typical[rows] = np.einsum("ij,ij->i", meaning[voice[rows]], centres[of_post[rows]])
+    posts = table[pl.Series(of_post).replace(-1, None)] if size else table.clear(len(voice))
+    theme = _themes(brand, of_post, centres, meaning, counted)
+    return posts.with_columns(theme=theme, typical=typical)
+
+
+def _number(brand: Brand, groups: pl.Series, counted: Flags, stories: Iterable[Ints]) -> Ints:
+    """Topic numbers, the largest topic first, and -1 for a one-off. A topic that the user named may have one post."""
+    keys = np.array(numbered(brand.labels["topic"].fill_null(groups)))
+    is_topic = np.bincount(keys + 1)[keys + 1] > 1
+    keys[~is_topic & brand.labels["topic"].is_null().to_numpy()] = -1
+    for story in stories:
+        taken = keys[story][keys[story] >= 0]
+        keys[story[keys[story] < 0]] = np.bincount(taken).argmax() if len(taken) else keys.max() + 1
+    distinct, first, places = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.lexsort((first, -np.bincount(places), -np.bincount(places, counted), distinct < 0))
+    return np.where(keys < 0, -1, np.argsort(order)[places])
+
+
+def _id_prefix(taken: pl.Series) -> str:
+    """Our ids are T1, T2 and so on, unless the user's topics are called that."""
+    prefix = "T"
+    while taken.str.contains(rf"^{prefix}\d+$").any():
+        prefix += "T"
+    return prefix
+
+
+def _speakers(voice: Ints, groups: Ints, counted: Flags) -> Ints:
+    """One post for each voice in each group, shuffled. Posts that are set aside speak only where no others do."""
+    speaks = (groups >= 0) & (counted | (np.bincount(groups + 1, counted)[groups + 1] == 0))
+    rows = np.flatnonzero(speaks)
+    firsts = np.unique(groups[rows] * (voice.max() + 1) + voice[rows], return_index=True)[1]
+    return np.random.default_rng(0).permutation(rows[firsts])
+
+
+def _names(brand: Brand, speakers: Ints, groups: Ints, most: int) -> list[str]:
+    if not len(speakers):
+        return []
+    sample = pl.DataFrame({"post": speakers, "group": groups[speakers]}).filter(
+        pl.int_range(pl.len()).over("group") < most
+    )
+    posts = sample["post"].to_numpy()
+    return name_groups(brand.voices, brand.name, brand.voices.of_post[posts], groups[posts], groups.max() + 1)
+
+
+def _themes(brand: Brand, of_post: Ints, centres: Floats, meaning: Floats, counted: Flags) -> pl.Series:
+    """Each post's theme by name. A one-off takes the nearest, and what the model cannot read has its own."""
+    voice = brand.voices.of_post
+    read = np.flatnonzero(centres.any(1))
+    one_offs = np.flatnonzero((of_post < 0) & brand.voices.encoded.readable[voice])
+    theme_of_topic = np.full(len(centres) + 1, -1)
+    if len(read):
+        theme_of_topic[read], middles = group_topics(centres[read], np.bincount(of_post + 1)[read + 1])
+    themes = theme_of_topic[of_post]
+    themes[one_offs] = (meaning[voice[one_offs]] @ middles.T).argmax(1) if len(read) else 0
+    names = _names(brand, _speakers(voice, themes, counted), themes, VOICES_TO_NAME_THEME)
+    return pl.Series([*names, UNREAD_THEME]).gather(themes)

@@ -1,0 +1,1 @@
+"""What changes over time, what that makes urgent, and how to say it."""

@@ -1,0 +1,129 @@
+"""The table of topics, most urgent first, and the table of alerts."""
+
+import polars as pl
+
+from clamor.posts import LEVELS, TIME
+from clamor.trends.bursts import Burst
+from clamor.trends.priority import score
+from clamor.trends.reasons import burst_reason, topic_reason
+from clamor.trends.series import Calendar, tally
+
+ALERT = pl.Schema(
+    {
+        "brand": pl.String,
+        "topic": pl.String,
+        "topic_name": pl.String,
+        "raised_at": TIME,
+        "reason": pl.String,
+        "since": TIME,
+        "posts": pl.Int64,
+        "share": pl.Float64,
+        "usual_share": pl.Float64,
+        "net_sentiment": pl.Float64,
+    }
+)
+TOPIC_COLUMNS = ["brand", "topic", "topic_name", "theme", "posts", "net_sentiment", "priority", "reason"]
+TOPIC_COLUMNS += ["priority_score", "share", "positive", "neutral", "negative", "complaints", "authors", "reposts"]
+TOPIC_COLUMNS += ["trend", "recent", "previous", "first_seen", "last_seen", "set_aside"]
+
+
+def alerts_of(posts: pl.DataFrame, bursts: list[Burst], zone: str) -> pl.DataFrame:
+    """A row for each burst, under the topic that holds most of its posts."""
+    rows = []
+    for burst in bursts:
+        story = posts[burst.posts]
+        topic = story.filter(pl.col("topic") == pl.col("topic").mode().sort().first()).row(0, named=True)
+        rows.append(
+            {
+                **topic,
+                **story.select(tally()).row(0, named=True),
+                "raised_at": burst.raised_at,
+                "reason": burst_reason(burst, zone),
+                "since": burst.raised_at - burst.window,
+                "share": round(burst.share, 4),
+                "usual_share": round(burst.usual_share, 4),
+            }
+        )
+    return pl.DataFrame([{name: row[name] for name in ALERT} for row in rows], ALERT)
+
+
+def trend(recent: pl.Expr, previous: pl.Expr, all_recent: int, all_previous: int) -> pl.Expr:
+    """Whether a share rose or fell between two periods, by half or more and beyond chance (three deviations)."""
+    if not all_recent or not all_previous:
+        return pl.lit(None, pl.String)
+    expected = all_recent / (all_recent + all_previous)
+    both = recent + previous
+    deviations = (recent - both * expected) / (both * expected * (1 - expected)).sqrt()
+    ratio = (recent / all_recent) / (previous / all_previous)
+    return (
+        pl.when(both == 0)
+        .then(pl.lit("quiet"))
+        .when(deviations >= 3, ratio >= 1.5)
+        .then(pl.lit("rising"))
+        .when(deviations <= -3, ratio <= 1 / 1.5)
+        .then(pl.lit("falling"))
+        .otherwise(pl.lit("steady"))
+    )
+
+
+def figures(posts: pl.DataFrame, by: str, calendar: Calendar | None) -> pl.DataFrame:
+    """Size, sentiment, reach and trend of each value of `by` among posts that count."""
+    ago = calendar.periods_ago(pl.col("created_at")) if calendar else pl.lit(None, pl.Int64)
+    # Every repost in an export carries the original's count, so a text's reposts are added once.
+    once = pl.when(pl.col("wording").is_first_distinct()).then(pl.col("reposts").max().over("wording"))
+    posts = posts.with_columns(ago=ago, reposts=once)
+    totals = [int((posts["ago"] == period).sum()) for period in (0, 1)]
+    return (
+        posts.drop_nulls(by)
+        .group_by(by)
+        .agg(
+            *tally(),
+            complaints=pl.col("complaint").sum().cast(pl.Int64),
+            authors=pl.when(pl.col("author").count() > 0).then(pl.col("author").drop_nulls().n_unique().cast(pl.Int64)),
+            reposts=pl.col("reposts").sum(),
+            recent=(pl.col("ago") == 0).sum().cast(pl.Int64),
+            previous=(pl.col("ago") == 1).sum().cast(pl.Int64),
+            first_seen=pl.col("created_at").min(),
+            last_seen=pl.col("created_at").max(),
+        )
+        .with_columns(
+            share=(pl.col("posts") / len(posts)).round(5), trend=trend(pl.col("recent"), pl.col("previous"), *totals)
+        )
+    )
+
+
+def rank_topics(posts: pl.DataFrame, alerts: pl.DataFrame, calendar: Calendar | None) -> pl.DataFrame:
+    """A topic's priority is the one that most of its posts have; its score says how far it leans to an alert."""
+    counts = pl.col("set_aside").is_null()
+    judges = counts | ~counts.any().over("topic")
+    level = pl.col("priority").replace_strict(LEVELS["priority"], range(3), return_dtype=pl.Int64)
+
+    def mean(name: str) -> pl.Expr:
+        return (pl.col(name) * 1e6).cast(pl.Int64).sum() / pl.len() / 1e6  # in integers, whose sum has no order
+
+    in_topics = posts.drop_nulls("topic").with_columns(aside=(~counts).sum().over("topic").cast(pl.Int64))
+    topics = (
+        in_topics.filter(judges)
+        .group_by("topic", maintain_order=True)
+        .agg(
+            pl.col("brand", "topic_name", "theme").first(),
+            level=level.quantile(0.5, "higher").cast(pl.Int64),
+            alarm=mean("alarm"),
+            bad_news=mean("bad_news"),
+            labelled=pl.col("labelled").sum(),
+            set_aside=pl.col("aside").first(),
+        )
+        .join(figures(posts.filter(counts), "topic", calendar), on="topic", how="left", maintain_order="left")
+        .with_columns(pl.col("posts", "share", "positive", "neutral", "negative", "complaints", "reposts").fill_null(0))
+        .with_columns(
+            priority=(pl.col("level") * (pl.col("posts") > 0)).replace_strict(
+                range(3), LEVELS["priority"], return_dtype=pl.String
+            )
+        )
+        .with_columns(priority_score=score(pl.col("priority"), pl.col("alarm") * (pl.col("posts") > 0)))
+        .sort("priority_score", "posts", descending=True, maintain_order=True)
+    )
+    bursts = dict(alerts.select("topic", "reason").iter_rows())
+    period = calendar.period if calendar else None
+    reasons = [topic_reason(topic, bursts.get(topic["topic"]), period) for topic in topics.iter_rows(named=True)]
+    return topics.with_columns(reason=pl.Series(reasons, dtype=pl.String)).select(TOPIC_COLUMNS)

@@ -1,0 +1,81 @@
+"""Volume and net sentiment, in all and over calendar time."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import polars as pl
+
+# The finest calendar unit that covers a span in about 120 bins or fewer.
+_UNITS = (
+    (timedelta(hours=6), "5m", "5 minutes"),
+    (timedelta(days=4), "1h", "hour"),
+    (timedelta(days=21), "6h", "6 hours"),
+    (timedelta(days=120), "1d", "day"),
+    (timedelta(days=900), "1w", "week"),
+    (timedelta(days=3700), "1mo", "month"),
+    (timedelta.max, "1y", "year"),
+)
+_PERIODS = (
+    timedelta(days=28),
+    timedelta(days=7),
+    timedelta(days=3),
+    timedelta(days=1),
+    timedelta(hours=6),
+    timedelta(hours=1),
+)
+
+
+def tally() -> list[pl.Expr]:
+    """`posts`, `positive`, `neutral`, `negative` and `net_sentiment`, which is null where nobody takes a side."""
+    counts = {
+        level: (pl.col("sentiment") == level).sum().cast(pl.Int64) for level in ("positive", "neutral", "negative")
+    }
+    sides = counts["positive"] + counts["negative"]
+    net = pl.when(sides > 0).then((counts["positive"] - counts["negative"]) / sides).round(4)
+    named = {"posts": pl.len().cast(pl.Int64), **counts, "net_sentiment": net}
+    return [value.alias(name) for name, value in named.items()]
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Bins from the first post to the last, in a time zone. `period` is the latest stretch, to set beside the one before."""
+
+    starts: pl.Series
+    every: str
+    unit: str
+    zone: str
+    last: datetime
+    period: timedelta | None
+
+    def bin_of(self, time: pl.Expr) -> pl.Expr:
+        """The number of the bin that holds a time."""
+        return pl.lit(self.starts.dt.convert_time_zone("UTC")).search_sorted(time, side="right").cast(pl.Int64) - 1
+
+    def periods_ago(self, time: pl.Expr) -> pl.Expr:
+        """0 in the latest period, 1 in the one before, and so on."""
+        if self.period is None:
+            return pl.lit(None, pl.Int64)
+        return (pl.lit(self.last) - time).dt.total_seconds() // int(self.period.total_seconds())
+
+
+def calendar_of(times: pl.Series, zone: str) -> Calendar | None:
+    """None if no post has a date."""
+    first, last = times.min(), times.max()
+    if not isinstance(first, datetime) or not isinstance(last, datetime):
+        return None
+    _, every, unit = next(row for row in _UNITS if last - first <= row[0])
+    # Bins are laid out on the wall clock, so that days start at midnight on both sides of a change of clocks.
+    start, end = pl.Series([first, last]).dt.convert_time_zone(zone).dt.replace_time_zone(None).dt.truncate(every)
+    starts = pl.datetime_range(start, end, every, eager=True)
+    starts = starts.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+    starts = starts.fill_null(pl.Series([first]).dt.convert_time_zone(zone).item()) if starts[0] is None else starts
+    period = next((period for period in _PERIODS if 2 * period <= last - first), None)
+    return Calendar(starts.drop_nulls(), every, unit, zone, last, period)
+
+
+def timeline(posts: pl.DataFrame, calendar: Calendar) -> pl.DataFrame:
+    """The tally of every bin, empty ones too, with its `start`."""
+    tallies = posts.drop_nulls("created_at").group_by(bin=calendar.bin_of(pl.col("created_at"))).agg(tally())
+    bins = calendar.starts.to_frame("start").with_columns(bin=pl.int_range(pl.len()))
+    counts = pl.col("posts", "positive", "neutral", "negative").fill_null(0)
+    return bins.join(tallies, on="bin", how="left", maintain_order="left").with_columns(counts)

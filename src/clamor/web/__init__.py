@@ -1,0 +1,1 @@
+"""Pages, from one set of templates."""

@@ -1,0 +1,74 @@
+"""The report: one offline page, whose size does not grow with the input."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from clamor.pipeline import Findings
+from clamor.posts import NO_BRAND
+from clamor.trends.series import tally
+from clamor.web.chapter import chapter_of
+from clamor.web.page import render
+
+# With every quote at its longest and every letter escaped, these keep the page under 10 MB.
+CHAPTERS = 12
+TOPICS = 300
+BRANDS_COMPARED = 100
+FEATURED = 5
+FEATURED_WHEN_CALM = 3
+
+
+def render_report(findings: Sequence[Findings], rejects: int = 0) -> str:
+    """`rejects` is the number of input rows that could not be read."""
+    topics = pl.concat(found.topics for found in findings).filter(pl.col("posts") > 0)
+    topics = topics.sort("priority_score", descending=True, maintain_order=True)
+    urgent = topics.filter(priority="alert")
+    featured = (
+        urgent.head(FEATURED) if len(urgent) else topics.filter(priority="mildly_important").head(FEATURED_WHEN_CALM)
+    )
+
+    voices = _share_of_voice(findings, urgent, featured)
+    by_name = {found.brand: found for found in findings}
+    names = voices["name"].head(CHAPTERS)
+    chapters = {
+        name: chapter_of(
+            by_name[name], f"b{index}", TOPICS // len(names), featured.filter(brand=name)["topic"].to_list()
+        )
+        for index, name in enumerate(names)
+    }
+    times = pl.concat(found.posts["created_at"] for found in findings)
+    return render(
+        "report.html",
+        title=_title(voices["name"].to_list()),
+        read=len(times),
+        first=times.min(),
+        last=times.max(),
+        zone=next((found.calendar.zone for found in findings if found.calendar), "UTC"),
+        urgent=len(urgent),
+        attention=[chapters[brand]["topics"][topic] for brand, topic in featured.select("brand", "topic").iter_rows()],
+        brand_count=len(findings),
+        voices=voices.head(BRANDS_COMPARED).to_dicts(),
+        chapters=list(chapters.values()),
+        rejects=rejects,
+    )
+
+
+def _share_of_voice(findings: Sequence[Findings], urgent: pl.DataFrame, featured: pl.DataFrame) -> pl.DataFrame:
+    """Brands by size, those with a chapter first. A brand on the first screen has one, however small it is."""
+    tallies = pl.concat(
+        found.posts.filter(pl.col("set_aside").is_null()).select(*tally(), name=pl.lit(found.brand))
+        for found in findings
+    )
+    return (
+        tallies.join(urgent.group_by(name="brand").len("urgent"), on="name", how="left")
+        .with_columns(pl.col("urgent").fill_null(0), share=pl.col("posts") / pl.col("posts").sum().clip(1))
+        .sort(~pl.col("name").is_in(featured["brand"].implode()), -pl.col("posts"), "name")
+        .sort(pl.int_range(pl.len()) >= CHAPTERS, -pl.col("posts"), "name")
+    )
+
+
+def _title(brands: list[str]) -> str:
+    if len(brands) == 1:
+        return "What people say" if brands == [NO_BRAND] else brands[0]
+    *first, last = brands if len(brands) <= 3 else [*brands[:2], f"{len(brands) - 2:,} more"]
+    return f"{', '.join(first)} and {last}"
