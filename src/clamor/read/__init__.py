@@ -1,0 +1,22 @@
+"""Files and frames as posts and labels.
+
+sources --> inputs --> formats --> Table --> columns --> fields --> identity --> posts
+            (unpack)   (parse)               (map)       (type)     (ids, merge)
+"""
+
+from clamor.read.inputs import Sources
+from clamor.read.labels import read_gold_and_run, read_labels
+from clamor.read.options import ReadOptions
+from clamor.read.reading import Reading, read_labelled, read_posts
+from clamor.read.replab import name_entities
+
+__all__ = [
+    "ReadOptions",
+    "Reading",
+    "Sources",
+    "name_entities",
+    "read_gold_and_run",
+    "read_labelled",
+    "read_labels",
+    "read_posts",
+]

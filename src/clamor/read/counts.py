@@ -1,0 +1,22 @@
+"""Counts as people and networks write them."""
+
+import polars as pl
+
+_SCALES = {"": 1, "k": 10**3, "mil": 10**3, "m": 10**6, "mill": 10**6, "millones": 10**6}
+# A count is whole, so three digits after a point or a comma are thousands in any locale.
+_GROUPED = r"^([1-9][0-9]{0,2}(?:[.,][0-9]{2,3})*[.,][0-9]{3})(?:[.,]0{1,2})?$"
+_SCALED = r"^(?<number>[0-9]+(?:[.,][0-9]+)?(?:e\+?[0-9]+)?)(?<scale>k|mil|m|mill|millones|)\.?$"
+
+
+def read_counts(cells: pl.Series) -> pl.Series:
+    """`1234`, `1,234`, `1.234`, `1 234`, `1234.0`, `1.2K` and `1,2 mil` as integers; anything else as null."""
+    counts = cells.cast(pl.Int64, strict=False)
+    if counts.null_count() > cells.null_count():
+        bare = pl.col("cell").str.to_lowercase().str.replace_all(r"[\s'’]|^\+|\+$", "")
+        parts = bare.str.extract_groups(_SCALED).struct
+        number = parts["number"].str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        scaled = (number * parts["scale"].replace_strict(_SCALES, default=None, return_dtype=pl.Int64)).round(3)
+        grouped = bare.str.extract(_GROUPED).str.replace_all("[.,]", "").cast(pl.Int64, strict=False)
+        whole = pl.when(scaled == scaled.floor()).then(scaled.cast(pl.Int64, strict=False))
+        counts = cells.to_frame("cell").select(pl.coalesce(pl.lit(counts), grouped, whole)).to_series()
+    return pl.select(pl.when(counts >= 0).then(counts)).to_series()

@@ -1,0 +1,18 @@
+"""Plain text with a post on each line."""
+
+import re
+
+import polars as pl
+
+from clamor.read import names
+from clamor.read.table import NotPostsError, Table, numbered
+
+
+def lines_table(name: str, text: str) -> Table:
+    lines = pl.Series("text", re.split(r"\r\n?|\n", text)).str.strip_chars()
+    rows = numbered(lines.to_frame()).filter(pl.col("text") != "")
+    if 2 * rows["text"].str.contains(r"[\p{L}\p{So}]").sum() < rows.height:
+        raise NotPostsError(f"{name}: most of its lines have no words, so it is not a file of posts.")
+    if rows.height and names.squashed(rows["text"][0]) in names.TEXT_NAMES[1].split():
+        rows = rows.slice(1)
+    return Table(name, rows, "line")

@@ -1,0 +1,156 @@
+"""Paths, folders, archives and standard input as the files that they hold."""
+
+import gzip
+import io
+import os
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath, PurePosixPath
+from typing import IO, Any, Protocol, TypeAlias
+
+import polars as pl
+
+from clamor.cells import value_as_text
+from clamor.posts import InputError
+from clamor.read import limits
+
+
+class PandasFrame(Protocol):
+    """A pandas frame, described so that pandas need not be installed."""
+
+    @property
+    def iloc(self) -> Any: ...  # noqa: ANN401
+
+
+Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
+Sources: TypeAlias = Source | Sequence[Source]
+
+# In a folder or an archive, only files like these are opened.
+_SUFFIXES = {".arff", ".csv", ".dat", ".gz", ".js", ".json", ".jsonl", ".ndjson", ".parquet", ".tab", ".tsv", ".txt"}
+_SUFFIXES |= {".ods", ".xls", ".xlsm", ".xlsx", ".zip"}
+_ABOUT_THE_DATA = {"readme", "license", "licence", "leeme", "léeme"}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "content.xml"}
+_DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, ValueError)
+
+
+@dataclass(frozen=True)
+class File:
+    """`path` is without `.gz`. A `passable` file came out of a folder or an archive. An unopened one has no `data`."""
+
+    name: str
+    path: PurePath
+    data: bytes | None
+    passable: bool = False
+
+
+def open_files(source: str | os.PathLike[str]) -> Iterator[File]:
+    """The files at a path, unpacked. `-` is standard input."""
+    try:
+        if source == "-":
+            yield from _unpacked(File("standard input", PurePath(), _read(sys.stdin.buffer, "standard input")))
+        elif (path := Path(source).expanduser()).is_dir():
+            for member in _members(path):
+                yield from _from_disk(member, passable=True)
+        else:
+            yield from _from_disk(path, passable=False)
+    except OSError as error:
+        raise InputError(f"{error.filename or source}: {error.strerror or error}.") from error
+
+
+def _members(folder: Path) -> Iterator[Path]:
+    """A report's folder stands for its posts, and is left out of the folder around it."""
+    if _is_report(folder):
+        yield folder / "posts.parquet"
+        return
+    for path in sorted(folder.iterdir()):
+        if _is_hidden(path.name):
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not path.is_symlink() and not _is_report(path):
+            yield from _members(path)
+
+
+def _is_report(folder: Path) -> bool:
+    return (folder / "report.html").exists() and (folder / "posts.parquet").exists()
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$", "__MACOSX"))
+
+
+def _is_data(path: PurePath) -> bool:
+    return path.suffix.lower() in _SUFFIXES and path.stem.lower() not in _ABOUT_THE_DATA
+
+
+def _from_disk(path: Path, passable: bool) -> Iterator[File]:
+    name = value_as_text(path) or ""
+    if passable and not _is_data(path):
+        yield File(name, path, None, passable)
+        return
+    limits.check(name, path.stat().st_size // limits.MB, limits.FILE_BYTES // limits.MB, "MB")
+    with path.open("rb") as stream:
+        data = _read(stream, name)
+    yield from _unpacked(File(name, path, data, passable))
+
+
+def _read(stream: IO[bytes] | gzip.GzipFile, name: str, room: int = limits.FILE_BYTES) -> bytes:
+    data = io.BytesIO()
+    while piece := stream.read(4 * limits.MB):
+        data.write(piece)
+        _check_room(name, data.tell(), room)
+    return data.getvalue()
+
+
+def _check_room(name: str, size: int, room: int) -> None:
+    if size > room:
+        raise InputError(f"{name}: more than {room // limits.MB:,} MB unpacked, which is the limit for this file.")
+
+
+def _unpacked(file: File) -> Iterator[File]:
+    packed = len(file.data or b"")
+    room = min(limits.FILE_BYTES, max(limits.ALWAYS_UNPACKED_BYTES, limits.PACKING_RATIO * packed))
+    size = 0
+    try:
+        for member in _zipped(_gunzipped(file, room), room):
+            size += len(member.data or b"")
+            _check_room(file.name, size, room)
+            yield member
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(f"{file.name}: cannot be unpacked; it is damaged, cut short or locked ({error}).") from error
+
+
+def _gunzipped(file: File, room: int) -> File:
+    path = file.path.with_suffix("") if file.path.suffix.lower() == ".gz" else file.path
+    data = file.data
+    if data and data.startswith(b"\x1f\x8b"):
+        data = _read(gzip.GzipFile(fileobj=io.BytesIO(data)), file.name, room)
+    return File(file.name, path, data, file.passable)
+
+
+def _zipped(file: File, room: int, nested: bool = False) -> Iterator[File]:
+    """The members of a zip file. A workbook is one too, and stays whole."""
+    if not file.data or not file.data.startswith(b"PK\x03\x04"):
+        yield file
+        return
+    with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+        members = {member.filename: member for member in archive.infolist() if not member.is_dir()}
+        is_workbook = bool(_WORKBOOK_PARTS & members.keys())
+        opened = [member for name, member in members.items() if is_workbook or _is_data(PurePosixPath(name))]
+        _check_room(file.name, sum(member.file_size for member in opened), room)
+        if is_workbook:
+            yield file
+            return
+        if nested:
+            raise InputError(f"{file.name}: a zip file inside a zip file. Unpack the outer one first.")
+        for name, member in sorted(members.items()):
+            path = PurePosixPath(name)
+            if not any(map(_is_hidden, path.parts)):
+                data = _read(archive.open(member), file.name, room) if _is_data(path) else None
+                inner = File(f"{file.name}/{name}", PurePosixPath(file.name, name), data, passable=True)
+                yield from _zipped(_gunzipped(inner, room), room, nested=True)

@@ -1,0 +1,123 @@
+"""Posts from any sources, with an account of everything that was changed or left out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from clamor.cells import as_text
+from clamor.posts import LABEL, POST, InputError
+from clamor.read import names
+from clamor.read.columns import check_chosen, find_columns, listed, require_text
+from clamor.read.fields import read_fields, without_unusable
+from clamor.read.identity import merge_repeats, separate_texts, with_made_ids
+from clamor.read.inputs import Sources
+from clamor.read.labels import require_labels
+from clamor.read.options import ReadOptions
+from clamor.read.spellings import read_label_columns
+from clamor.read.table import Table, counted
+from clamor.read.tables import each_table, load_tables
+
+_REJECTS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`posts` has the columns of `POST`, then the user's own. `rejects` has `file`, `place`, `cause` and `content`."""
+
+    posts: pl.DataFrame
+    rejects: pl.DataFrame
+    notes: list[str]
+
+
+def read_posts(sources: Sources, options: ReadOptions = ReadOptions()) -> Reading:  # noqa: B008
+    """The posts of files, folders or frames, in input order. Columns named like our answers become `input_<name>`."""
+    return _read(sources, options, labelled=False)
+
+
+def read_labelled(sources: Sources, options: ReadOptions = ReadOptions()) -> Reading:  # noqa: B008
+    """As `read_posts`, but label columns and `split` keep their names and get our spellings."""
+    return _read(sources, options, labelled=True)
+
+
+def _read(sources: Sources, options: ReadOptions, labelled: bool) -> Reading:
+    tables, passed = load_tables(sources, options)
+    check_chosen(tables, options.columns, [*POST, *LABEL, "split"] if labelled else POST)
+    parts = each_table(tables, lambda table: _read_table(table, options, labelled), passed)
+    rows = _stacked([part.posts for part in parts])
+    rejects = pl.concat(part.rejects for part in parts)
+    if rows.is_empty():
+        why = f" {_about_rejects(rejects)}" if rejects.height else ""
+        raise InputError(f"{', '.join(table.name for table in tables[:5])}: no posts.{why}")
+
+    notes = [note for part in parts for note in part.notes] + _about_passed(passed)
+    if rejects.height:
+        notes.append(_about_rejects(rejects))
+    rows, separated = separate_texts(rows)
+    if separated:
+        notes.append(f"{counted(separated, 'row')} shared an id with a different text, and got ids of their own.")
+    posts = merge_repeats(rows)
+    if repeats := rows.height - posts.height:
+        notes.append(f"Merged {counted(repeats, 'row')} that repeated a post's id and text.")
+    posts, period_notes = _in_period(posts, options)
+    return Reading(posts.rechunk(), rejects, list(dict.fromkeys(notes + period_notes)))
+
+
+def _read_table(table: Table, options: ReadOptions, labelled: bool) -> Reading:
+    label_columns = require_labels(table, options) if labelled else {}
+    rest = Table(table.name, table.rows.drop(set(label_columns.values())), table.unit)
+    found = find_columns(rest, options.columns, POST)
+    require_text(table, found)
+    table, rejects = without_unusable(table, found)
+    posts, notes = read_fields(table, found | label_columns, options)
+    if labelled:
+        labels = read_label_columns(table, label_columns)
+        posts = posts.select(*POST, *labels, pl.exclude(*POST, *labels.columns))
+    return Reading(with_made_ids(posts), rejects, [_about_table(table, found | label_columns), *table.notes, *notes])
+
+
+def _stacked(parts: list[pl.DataFrame]) -> pl.DataFrame:
+    """One table after another. A column whose type differs between them becomes text."""
+    kinds: dict[str, pl.DataType] = {}
+    mixed = {name for part in parts for name, kind in part.schema.items() if kinds.setdefault(name, kind) != kind}
+    alike = [part.with_columns(as_text(part[name]) for name in mixed.intersection(part.columns)) for part in parts]
+    return pl.concat(alike, how="diagonal")
+
+
+def _in_period(posts: pl.DataFrame, options: ReadOptions) -> tuple[pl.DataFrame, list[str]]:
+    limits = [f"--{name} {value}" for name, value in (("since", options.since), ("until", options.until)) if value]
+    if not limits:
+        return posts, []
+    period, dates = " ".join(limits), posts["created_at"]
+    if not dates.count():
+        raise InputError(f"{period}: these posts have no dates. If a column has them, use --column created_at=NAME.")
+    kept = posts.filter(dates.is_between(*options.period()))
+    if kept.is_empty():
+        first, last = as_text(dates.drop_nulls().sort().gather([0, -1]))
+        raise InputError(f"{period}: no post is in this period. They run from {first} to {last}.")
+    if kept.height == posts.height:
+        return kept, []
+    undated = f", {dates.null_count():,} of them for having no date" if dates.has_nulls() else ""
+    return kept, [f"{period} left out {counted(posts.height - kept.height, 'post')}{undated}."]
+
+
+def _about_table(table: Table, found: Mapping[str, str]) -> str:
+    mapping = ", ".join(field if field == name else f"{field} = “{name}”" for field, name in found.items())
+    note = f"{table.name}: {counted(table.rows.height, 'post')} with {mapping}."
+    rivals = [name for name in table.columns if name not in found.values() and names.is_text_name(name)]
+    if rivals := [
+        name for name in rivals if table.rows[name].dtype == pl.String and table.rows[name].str.contains(" ").any()
+    ]:
+        note += f" The text could also be {listed(rivals)}; choose with --column text=NAME."
+    return note
+
+
+def _about_passed(passed: list[str]) -> list[str]:
+    more = [f"Passed over {counted(len(passed) - 10, 'more file')} without posts."] if len(passed) > 10 else []
+    return [f"Passed over {reason}" for reason in passed[:10]] + more
+
+
+def _about_rejects(rejects: pl.DataFrame) -> str:
+    shown = "; ".join(f"{file}, {place}: {cause}" for file, place, cause, _ in rejects.head(_REJECTS_SHOWN).rows())
+    more = f"; and {rejects.height - _REJECTS_SHOWN:,} more" if rejects.height > _REJECTS_SHOWN else ""
+    return f"Rejected {counted(rejects.height, 'row')} ({shown}{more})."

@@ -1,0 +1,89 @@
+"""Labels in our spellings, from the papers' and from Spanish ones."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from clamor.posts import LABEL, InputError
+from clamor.read import names
+from clamor.read.columns import chosen_columns, filled
+from clamor.read.table import Table
+from clamor.words import fold
+
+_YES, _NO = "true, yes, y, 1, 1.0, sí, s, verdadero", "false, no, n, 0, 0.0, falso"
+_SPELLINGS = {
+    "relevant": {
+        "true": f"{_YES}, related, relevant, relevante, relacionado",
+        "false": f"{_NO}, unrelated, irrelevant, not relevant, irrelevante, no relevante, no relacionado",
+    },
+    "promo": {"true": f"{_YES}, promo, advert, spam, publicidad, exclusion", "false": _NO},
+    "sentiment": {
+        "positive": "positive, satisfaction, positivo, positiva, satisfacción, pos",
+        "neutral": "neutral, neutro, neutra, neu",
+        "negative": "negative, dissatisfaction, negativo, negativa, insatisfacción, neg",
+        "exclusion": "exclusion",
+    },
+    "priority": {
+        "alert": "alert, alerta",
+        "mildly_important": "mildly_important, medianamente importante, algo importante, moderadamente importante",
+        "unimportant": "unimportant, not important, sin importancia, no importante",
+    },
+    "split": {
+        "train": "train, training, entrenamiento, dev, val, validation, validación",
+        "test": "test, testing, prueba",
+    },
+}
+# Any of these shows that a column has the first paper's four classes, where adverts are a class apart.
+_FOUR_CLASSES = ["satisfaction", "dissatisfaction", "exclusion", "satisfaccion", "insatisfaccion"]
+
+
+def find_labels(table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
+    """`{label: the table's column}`, with `split`. A column named `class` or `label` counts if it holds sentiments."""
+    found = chosen_columns(table, chosen, names.LABEL_NAMES)
+    free = {names.squashed(name): name for name in reversed(table.columns) if name not in found.values()}
+    for label, spellings in names.LABEL_NAMES.items():
+        if fitting := [free[spelling] for spelling in spellings.split() if spelling in free]:
+            found.setdefault(label, fitting[0])
+    for name in (free[spelling] for spelling in names.CLASS_NAMES.split() if spelling in free):
+        cells = _folded(filled(table.rows[name])).drop_nulls()
+        if 2 * cells.is_in(list(_levels("sentiment"))).sum() > len(cells):
+            found.setdefault("sentiment", name)
+    return {label: found[label] for label in names.LABEL_NAMES if found.get(label)}
+
+
+def read_label_columns(table: Table, found: Mapping[str, str]) -> pl.DataFrame:
+    """The labels that `found` names, row for row."""
+    labels = pl.DataFrame({label: _read(table, label, name) for label, name in found.items()})
+    if "sentiment" in found and _folded(filled(table.rows[found["sentiment"]])).is_in(_FOUR_CLASSES).any():
+        excluded = pl.col("sentiment") == "exclusion"
+        promo = pl.when(excluded).then(True).otherwise(pl.coalesce(pl.col("^promo$"), excluded))
+        labels = labels.with_columns(promo=promo, sentiment=pl.when(~excluded).then("sentiment"))
+    return labels.select(label for label in names.LABEL_NAMES if label in labels.columns)
+
+
+def _read(table: Table, label: str, name: str) -> pl.Series:
+    if label == "topic":
+        column = table.rows[name]
+        return (
+            filled(column.fill_nan(None), [""]).str.strip_suffix(".0")
+            if column.dtype.is_float()
+            else filled(column, [""])
+        )
+    cells = filled(table.rows[name])
+    levels = _folded(cells).replace_strict(_levels(label), default=None, return_dtype=pl.String)
+    if (unknown := levels.is_null() & cells.is_not_null()).any():
+        accepted = "; ".join(_SPELLINGS[label].values()).replace(" 1.0,", "").replace(" 0.0,", "")
+        raise InputError(f"{table.first(unknown, name)} is not a known {label} label. Use one of: {accepted}.")
+    return levels == "true" if LABEL.get(label) == pl.Boolean else levels
+
+
+def _levels(label: str) -> dict[str, str]:
+    return {
+        spelling: level
+        for level, spellings in _SPELLINGS[label].items()
+        for spelling in _folded(pl.Series(spellings.split(", ")))
+    }
+
+
+def _folded(cells: pl.Series) -> pl.Series:
+    return pl.select(fold(pl.lit(cells)).str.replace_all(r"\b[\s_-]+|_", " ")).to_series()

@@ -1,0 +1,90 @@
+"""What every format is parsed into: the input's own columns, and where each row came from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from clamor.cells import as_text
+from clamor.posts import InputError
+
+# The number of a row's line or record. The input's names are stripped, so none of them can be this one.
+PLACE = " place"
+
+REJECT = pl.Schema({"file": pl.String, "place": pl.String, "cause": pl.String, "content": pl.String})
+_SHOWN_LENGTH = 100_000  # of a reject's content
+
+
+class NotPostsError(InputError):
+    """A file that holds no posts. In a folder or an archive it is passed over with a note."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """`rows` has a `PLACE` column, counted in `unit`s. `broken` has the place, cause and content of unparsed rows.
+
+    `passable` tables came out of a folder or an archive, where not every file need hold posts.
+    """
+
+    name: str
+    rows: pl.DataFrame
+    unit: str = "row"
+    broken: Sequence[tuple[int, str, str]] = ()
+    notes: Sequence[str] = field(default=())
+    passable: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.rows.columns if name != PLACE]
+
+    def first(self, marked: pl.Series, column: str) -> str:
+        """The place and value of the first marked row, to begin a message with."""
+        row = self.rows.filter(marked).head(1)
+        return f"{self.name}, {self.unit} {row[PLACE][0]}: {shown(as_text(row[column])[0])} in column “{column}”"
+
+    def rejects(self, causes: pl.Series | None = None) -> pl.DataFrame:
+        """The broken rows, and the rows that have a cause in `causes`, in the file's order."""
+        found = list(self.broken)
+        if causes is not None and causes.count():
+            rows = self.rows.filter(causes.is_not_null())
+            cells = pl.DataFrame([as_text(rows[name]) for name in self.columns])
+            contents = cells.select(pl.struct(pl.all()).struct.json_encode()).to_series()
+            found += zip(rows[PLACE], causes.drop_nulls(), contents, strict=True)
+        listed = [
+            (self.name, f"{self.unit} {place}", cause, text[:_SHOWN_LENGTH]) for place, cause, text in sorted(found)
+        ]
+        return pl.DataFrame(listed, REJECT, orient="row")
+
+
+def numbered(rows: pl.DataFrame, places: Iterable[int] | None = None) -> pl.DataFrame:
+    """`rows` under clean, distinct names and with their places, by default 1, 2, 3 and so on."""
+    rows = rows.rename(dict(zip(rows.columns, distinct_names(rows.columns), strict=True)))
+    numbers = pl.int_range(1, rows.height + 1, eager=True) if places is None else pl.Series(places, dtype=pl.Int64)
+    return rows.with_columns(numbers.alias(PLACE))
+
+
+def distinct_names(names: Iterable[str | None], taken: Iterable[str] = ()) -> list[str]:
+    """Names without padding. A blank one becomes `column_3`, and a repeated one `name_2`."""
+    used, distinct = set(taken), []
+    for number, name in enumerate(names, 1):
+        stem = (name or "").replace("\0", "").strip() or f"column_{number}"
+        if stem == "*" or (stem.startswith("^") and stem.endswith("$")):  # Polars would read these as patterns
+            stem = f"column_{stem}"
+        free, copy = stem, 1
+        while free in used:
+            copy += 1
+            free = f"{stem}_{copy}"
+        used.add(free)
+        distinct.append(free)
+    return distinct
+
+
+def shown(value: str | None) -> str:
+    """A value, short and on one line, for a message."""
+    line = "".join(letter if letter.isprintable() else " " for letter in (value or "")[:61]).strip()
+    return f"“{line[:60]}…”" if len(line) > 60 else f"“{line}”"
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 post`, `1,200 posts`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

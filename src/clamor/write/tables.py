@@ -1,0 +1,38 @@
+"""One table as CSV, Parquet or a workbook."""
+
+from pathlib import Path
+
+import polars as pl
+
+from clamor.cells import as_text, escape
+from clamor.files import replacing
+from clamor.posts import InputError
+from clamor.write.workbook import write_workbook
+
+
+def write_table(table: pl.DataFrame, path: str | Path) -> None:
+    """Write `table` in the format that the path's suffix names."""
+    path = Path(path)
+    match path.suffix.lower():
+        case ".csv":
+            with replacing(path) as draft:
+                # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
+                _for_spreadsheets(table).write_csv(draft, include_bom=True)
+        case ".parquet":
+            with replacing(path) as draft:
+                table.write_parquet(draft)
+        case ".xlsx":
+            write_workbook({path.stem: table}, path)
+        case _:
+            raise InputError(f"{path}: a table is written as .csv, .parquet or .xlsx. End the name with one of these.")
+
+
+def _for_spreadsheets(table: pl.DataFrame) -> pl.DataFrame:
+    names = pl.select(escape(pl.lit(pl.Series(table.columns, dtype=pl.String)))).to_series()
+    cells = pl.DataFrame(
+        {
+            name: column if column.dtype.is_numeric() else as_text(column)
+            for name, column in zip(names, table, strict=True)
+        }
+    )
+    return cells.with_columns(escape(pl.col(pl.String)).name.keep())
