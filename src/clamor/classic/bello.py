@@ -1,16 +1,14 @@
 """Bello, Menéndez, Okazaki and Camacho (2013): four classes of comment, by classification and by clustering."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
 from clamor.arrays import Ints, averager
 from clamor.brand import Brand, Method
 from clamor.classic.bags import bags_of_words, presence
-from clamor.classic.cfs import select_terms
+from clamor.classic.cfs import after_selection
 from clamor.classic.kmeans import k_means, tf_idf
 from clamor.classic.matrix import Classifier
 from clamor.classic.supervised import fill_in, related
@@ -29,7 +27,7 @@ def comment_class() -> pl.Expr:
 
 def classification(classifier: Classifier) -> Method:
     def classify(brand: Brand) -> pl.Series:
-        return fill_in(_taught(brand), presence(bags_of_words(brand.posts).counts), partial(_after_cfs, classifier))
+        return fill_in(_taught(brand), presence(bags_of_words(brand.posts).counts), after_selection(classifier))
 
     return _stages(classify)
 
@@ -59,14 +57,6 @@ def subtrends(brand: Brand, k: int) -> pl.DataFrame:
             "terms": [", ".join(bags.terms.gather(terms)) for terms in heaviest],
         }
     )
-
-
-def _after_cfs(classifier: Classifier, train: csr_array, classes: Ints, test: csr_array) -> Ints:
-    """Terms are chosen on the training rows alone, so in cross-validation they are chosen inside each fold."""
-    terms = select_terms(train, classes)
-    if not len(terms):
-        return np.full(test.shape[0], np.bincount(classes).argmax())
-    return classifier(train[:, terms], classes, test[:, terms])
 
 
 def _class_of_clusters(of_post: Ints, taught: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from clamor.arrays import Flags, Floats, Ints
 from clamor.classic.entropy import bits
-from clamor.classic.matrix import counts_by_class
+from clamor.classic.matrix import Classifier, counts_by_class, restricted
 
 MOST_FOR_EXACT_SEARCH = 20  # a million subsets
 PATIENCE = 5  # best-first search gives up after so many expansions in a row that find nothing better
@@ -27,6 +27,18 @@ class Correlations:
 Search = Callable[[Correlations], list[int]]
 
 
+def after_selection(classifier: Classifier) -> Classifier:
+    """The classifier on terms chosen from its training rows, so in cross-validation they are chosen in each fold."""
+
+    def classify(train: csr_array, classes: Ints, test: csr_array) -> Ints:
+        terms = select_terms(train, classes)
+        if not len(terms):
+            return np.full(test.shape[0], np.bincount(classes).argmax())
+        return classifier(restricted(train, terms), classes, restricted(test, terms))
+
+    return classify
+
+
 def select_terms(present: csr_array, classes: Ints, search: Search | None = None) -> Ints:
     """The chosen columns of a matrix of ones and zeros. The search is exact, unless there are too many candidates."""
     whole = np.bincount(classes)
@@ -35,7 +47,7 @@ def select_terms(present: csr_array, classes: Ints, search: Search | None = None
     candidates = np.flatnonzero(_worth_a_cut(tables, whole))
     if not len(candidates):
         return candidates
-    rows, frequency = present[:, candidates], having[candidates].sum(1)
+    rows, frequency = restricted(present, candidates), having[candidates].sum(1)
     columns = csr_array(rows.T)
 
     @cache

@@ -12,5 +12,4 @@ def bits(counts: Ints) -> Floats:
 
 
 def _n_log_n(counts: Ints) -> Floats:
-    product: Floats = counts * np.log2(np.maximum(counts, 1))
-    return product
+    return counts * np.log2(np.maximum(counts, 1), dtype=float)

@@ -33,6 +33,11 @@ def blocks(rows: csr_array, width: int) -> Iterator[csr_array]:
     return (rows[start : start + step] for start in range(0, max(rows.shape[0], 1), step))
 
 
+def restricted(rows: csr_array, attributes: Ints) -> csr_array:
+    """The rows with these attributes alone."""
+    return csr_array(rows[:, attributes])
+
+
 def distinct(rows: csr_array) -> tuple[Ints, Ints]:
     """The first row of each kind, and each row's kind. Rows are told apart by a random projection."""
     fingerprints = rows.sorted_indices() @ np.random.default_rng(0).random(rows.shape[1])

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from clamor.arrays import numbered
+from clamor.arrays import Ints, numbered
 from clamor.classic.bags import document_frequency
-from clamor.classic.matrix import Classifier, distinct
+from clamor.classic.matrix import Classifier, distinct, restricted
 
 # The answer for a brand that has no label to learn from, in an input where other brands do.
 UNTAUGHT = {"relevant": True, "promo": False, "sentiment": "neutral", "topic": None, "priority": "unimportant"}
@@ -18,9 +18,9 @@ def fill_in(labels: pl.Series, rows: csr_array, classifier: Classifier) -> pl.Se
     known, blank = np.flatnonzero(classes >= 0), np.flatnonzero(classes < 0)
     if not len(known) or not len(blank):
         return labels
-    rows = rows[:, np.flatnonzero(document_frequency(rows[known]))]  # the vocabulary is the training set's
+    rows = restricted(rows, np.flatnonzero(document_frequency(rows[known])))  # the vocabulary is the training set's
     if classes.max() == 0 or not rows.shape[1]:
-        predicted = np.full(len(blank), np.bincount(classes[known]).argmax())
+        predicted: Ints = np.full(len(blank), np.bincount(classes[known]).argmax())
     else:
         first, kind = distinct(rows[blank])
         predicted = classifier(rows[known], classes[known], rows[blank[first]])[kind]

@@ -10,13 +10,13 @@ from clamor.arrays import Floats, Ints
 from clamor.classic.bags import document_frequency, presence
 from clamor.classic.jaccard import jaccard, saturation
 from clamor.classic.kstar import k_star
-from clamor.classic.matrix import distinct
+from clamor.classic.matrix import distinct, restricted
 
 # Terms in order, best first. Those that no document has are left out.
 Ranking = Callable[[csr_array], Ints]
 
 PERCENTAGES = range(10, 101, 10)
-UNTUNED_PERCENTAGE = 50
+UNTUNED_PERCENTAGE = 10  # the best on average, for both rankings, on the English training posts of RepLab's fit brands
 
 
 def by_document_frequency(counts: csr_array) -> Ints:
@@ -41,7 +41,7 @@ def best_percentage(ranking: Ranking, counts: csr_array, topics: Ints) -> int:
     if len(topics) < 2:
         return UNTUNED_PERCENTAGE
     terms = ranking(counts)
-    return max(PERCENTAGES, key=lambda percentage: _bcubed_f(topics, k_star(counts[:, leading(terms, percentage)])))
+    return max(PERCENTAGES, key=lambda share: _bcubed_f(topics, k_star(restricted(counts, leading(terms, share)))))
 
 
 def unification(counts: csr_array, clusters: Ints) -> Floats:
@@ -56,11 +56,11 @@ def unification(counts: csr_array, clusters: Ints) -> Floats:
 
 
 def by_unification(counts: csr_array) -> Ints:
-    """The least unifying terms, up to the tenth at which the documents' saturation falls most."""
+    """The least unifying terms, up to the tenth after which the documents' saturation falls most."""
     terms = _rising(unification(counts, k_star(counts)), counts)
     prefixes = [leading(terms, percentage) for percentage in PERCENTAGES]
-    saturations = [saturation(counts[:, prefix]) for prefix in prefixes]
-    return prefixes[1 + int(np.diff(saturations).argmin())]
+    saturations = [saturation(restricted(counts, prefix)) for prefix in prefixes]
+    return prefixes[int(np.diff(saturations).argmin())]
 
 
 def _rising(scores: Floats | Ints, counts: csr_array) -> Ints:

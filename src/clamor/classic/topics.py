@@ -10,7 +10,7 @@ from clamor.arrays import Ints, numbered
 from clamor.brand import Brand, Stage
 from clamor.classic.bags import bags_of_words, languages_apart, presence
 from clamor.classic.kstar import k_star
-from clamor.classic.matrix import Classifier
+from clamor.classic.matrix import Classifier, restricted
 from clamor.classic.replies import with_replies
 from clamor.classic.supervised import fill_in
 from clamor.classic.term_selection import Ranking, best_percentage, by_unification, leading
@@ -62,4 +62,6 @@ def unified(counts: csr_array, labels: pl.Series) -> pl.Series:
 def _cluster_unlabelled(counts: csr_array, labels: pl.Series, select: Callable[[csr_array], Ints]) -> pl.Series:
     rows = np.flatnonzero(labels.is_null().to_numpy())
     test = counts[rows]
-    return pl.repeat(None, len(labels), dtype=pl.Int64, eager=True).scatter(rows, k_star(test[:, select(test)]))
+    return pl.repeat(None, len(labels), dtype=pl.Int64, eager=True).scatter(
+        rows, k_star(restricted(test, select(test)))
+    )

@@ -27,7 +27,7 @@ class Levels:
 def grow(train: csr_array, columns: Columns, classes: Ints) -> Node:
     zeros = np.arange(train.shape[1])
     pairs, numbers = np.unique(np.concatenate([train.indices + 1j * train.data, zeros]), return_inverse=True)
-    levels = Levels(pairs.real.astype(int), pairs.imag, numbers[: train.nnz], numbers[train.nnz :])
+    levels = Levels(pairs.real.astype(int), pairs.imag.astype(float), numbers[: train.nnz], numbers[train.nnz :])
 
     def leaf(rows: Ints) -> Node:
         return Node(rows, np.bincount(classes[rows], minlength=classes.max() + 1))
