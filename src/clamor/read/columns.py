@@ -15,6 +15,7 @@ _SAMPLE = 300
 _MISSING = ["", "-", "--", "—", "na", "n/a", "#n/a", "n/d", "#n/d", "nan", "nat", "<na>", "null", "none", "\\n"]
 # Three words in a row, or a run of a script that has no spaces.
 _PROSE = r"\p{L}\S*\s+\S*\p{L}\S*\s+\S*\p{L}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}"
+_NO_WORDS = r"^(?:[0-9.,]+|https?://\S+|true|false)$"
 
 Test = Callable[[pl.Series], pl.Series]
 
@@ -65,9 +66,8 @@ def check_chosen(tables: list[Table], chosen: Mapping[str, str], fields: Iterabl
     """Refuse a `--column` that names a column of none of the tables."""
     for field in fields:
         if field in chosen and tables and not any(chosen_columns(table, chosen, [field]) for table in tables):
-            raise InputError(
-                f"--column {field}={chosen[field]}: {tables[0].name} has no such column. It has {listed(tables[0].columns)}."
-            )
+            name, columns = tables[0].name, listed(tables[0].columns)
+            raise InputError(f"--column {field}={chosen[field]}: {name} has no such column. It has {columns}.")
 
 
 def find_columns(table: Table, chosen: Mapping[str, str], fields: Iterable[str], guess: bool = True) -> dict[str, str]:
@@ -81,15 +81,17 @@ def find_columns(table: Table, chosen: Mapping[str, str], fields: Iterable[str],
         return [name for name in table.columns if name not in found.values() and name.lower() not in ANSWER]
 
     for field in fields:
-        if field not in found and field != "text" and (name := _by_name(table, free(), field)):
+        if field not in (*found, "id", "text") and (name := _by_name(table, free(), field)):
             found[field] = name
     if "text" not in found and (name := _text(table, free(), guess)):
         found["text"] = name
-    for field, sign in _SIGNS.items():
-        if guess and field in fields and field not in found:
-            rest = [name for name in free() if not names.is_about_something_else(name) and _may_be(table, name, field)]
-            if len(fitting := [name for name in rest if _share(table, name, sign) >= 0.9]) == 1:
-                found[field] = fitting[0]
+    if "id" not in found and (name := _id(table, free(), found.get("text"))):
+        found["id"] = name
+    for field in _SIGNS:
+        if guess and field in fields and field not in found and (name := _by_content(table, free(), field)):
+            found[field] = name
+    if unreadable := _ranked(free(), "created_at"):  # taken all the same, so that the user hears of it
+        found.setdefault("created_at", unreadable[0])
     return {field: found[field] for field in fields if found.get(field)}
 
 
@@ -107,16 +109,41 @@ def listed(columns: list[str]) -> str:
     return ", ".join(f"“{name[:60]}”" for name in columns[:20]) + more
 
 
-def _by_name(table: Table, free: list[str], field: str) -> str | None:
-    if field in free and field not in _FITS:
-        return field
+def _ranked(free: list[str], field: str) -> list[str]:
     ranks = {name: rank for name in free if (rank := names.field_rank(name, field)) is not None}
-    ranked = sorted(ranks, key=ranks.__getitem__)
-    if len(ranked) == 1 and (field == "created_at" or ranked == [field]):
-        return ranked[0]
+    return sorted(ranks, key=ranks.__getitem__)
+
+
+def _by_name(table: Table, free: list[str], field: str) -> str | None:
+    if field in free:
+        return field
     fits = _FITS.get(field, pl.Series.is_not_null)
-    fallback = ranked[0] if ranked and field == "created_at" else field if field in free else None
-    return next((name for name in ranked if _share(table, name, fits) > 0.5), fallback)
+    return next((name for name in _ranked(free, field) if _share(table, name, fits) > 0.5), None)
+
+
+def _by_content(table: Table, free: list[str], field: str) -> str | None:
+    own = [name for name in free if not names.is_about_something_else(name) and not table.rows[name].dtype.is_nested()]
+    if field == "id":
+        own = [
+            name
+            for name in own
+            if not {"id", "ids"} & set(names.words_of(name)) and _distinct(table, name) == table.rows.height
+        ]
+    fitting = [name for name in own if _share(table, name, _SIGNS[field]) >= 0.9]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _id(table: Table, free: list[str], text: str | None) -> str | None:
+    """In an export of comments, `post_id` is the post that they are under, and so recurs."""
+    ranked = _ranked(free, "id")
+    if "id" in ranked:
+        return "id_str" if "id_str" in ranked else "id"
+    best = max(ranked, key=lambda name: _distinct(table, name), default=None)
+    return best if best and (not text or 2 * _distinct(table, best) >= _distinct(table, text)) else None
+
+
+def _distinct(table: Table, name: str) -> int:
+    return as_text(table.rows[name]).drop_nulls().n_unique()
 
 
 def _text(table: Table, free: list[str], guess: bool) -> str | None:
@@ -125,7 +152,11 @@ def _text(table: Table, free: list[str], guess: bool) -> str | None:
 
     for spellings in names.TEXT_NAMES:
         ranks = {name: rank for name in free if (rank := names.rank(name, spellings)) is not None}
-        named = [name for name in sorted(ranks, key=ranks.__getitem__) if share(name, r"\s|^[^0-9h]") > 0]
+        named = [
+            name
+            for name in sorted(ranks, key=ranks.__getitem__)
+            if table.rows[name].count() and share(name, _NO_WORDS) < 1
+        ]
         if "text" in ranks:
             return "text"
         if named:
@@ -150,16 +181,10 @@ def _only(table: Table, rivals: list[str]) -> str | None:
     return rivals[0] if rivals else None
 
 
-def _may_be(table: Table, name: str, field: str) -> bool:
-    """A column of ids has one for each row, and each once."""
-    column = table.rows[name]
-    return field != "id" or (not column.dtype.is_nested() and not column.has_nulls() and column.is_unique().all())
-
-
 def _share(table: Table, name: str, test: Test) -> float:
     """The share of a column's values that pass a test, on a sample that does not depend on the rows' order."""
     cells = as_text(table.rows[name].drop_nulls())
     if len(cells) > _SAMPLE:
         cells = cells.to_frame("cell").bottom_k(_SAMPLE, by=pl.col("cell").hash()).to_series()
     cells = filled(cells).drop_nulls()
-    return test(cells).sum() / len(cells) if len(cells) else 0.0
+    return int(test(cells).sum()) / len(cells) if len(cells) else 0.0

@@ -12,7 +12,7 @@ def read_counts(cells: pl.Series) -> pl.Series:
     """`1234`, `1,234`, `1.234`, `1 234`, `1234.0`, `1.2K` and `1,2 mil` as integers; anything else as null."""
     counts = cells.cast(pl.Int64, strict=False)
     if counts.null_count() > cells.null_count():
-        bare = pl.col("cell").str.to_lowercase().str.replace_all(r"[\s'’]|^\+|\+$", "")
+        bare = pl.col("cell").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s'’]|^\+|\+$", "")
         parts = bare.str.extract_groups(_SCALED).struct
         number = parts["number"].str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         scaled = (number * parts["scale"].replace_strict(_SCALES, default=None, return_dtype=pl.Int64)).round(3)

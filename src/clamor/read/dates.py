@@ -1,5 +1,6 @@
 """Dates as exports, spreadsheets and people write them, as moments in UTC."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Literal, TypeAlias
@@ -35,6 +36,15 @@ _MONTHS = {
 _ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
 _ZONES |= {"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
 
+# The commonest layouts, by their shape. Polars reads these ten times as fast as the patterns below do.
+_ISO = r"^[12][0-9]{3}-[0-9-]{5}[T ][0-9:]{8}(?:\.[0-9]+)?"
+_COMMON = {
+    _ISO + "Z$": "%Y-%m-%d %H:%M:%S%.fZ",
+    _ISO + "[+-][0-9:]+$": "%Y-%m-%d %H:%M:%S%.f%z",
+    _ISO + "$": "%Y-%m-%d %H:%M:%S%.f",
+    r"^\w{3} \w{3} [0-9: ]+ [+-][0-9]{4} [12][0-9]{3}$": "%a %b %d %H:%M:%S %z %Y",
+}
+
 _MONTH = "|".join(_MONTHS)
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun|lun|martes|mi[eé]|jue|vie|s[aá]b|dom)[a-z]*\b"
 _TUESDAY = rf"^mar\b(.*\b(?:{_MONTH})\b|\W+[0-9]+[/-][0-9]+[/-])"  # martes, not March, when a month follows
@@ -55,22 +65,17 @@ def read_dates(cells: pl.Series, order: DateOrder | None, zone: str, describe: C
 
     The whole column settles whether the day or the month comes first; `order` is for a column that does not.
     """
-    moments = cells.str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="us", strict=False, cache=False)
-    moments = moments.dt.replace_time_zone("UTC")
-    if moments.null_count() > cells.null_count():
-        others = cells.filter(moments.is_null()).drop_nulls().unique()
-        parts = _parts(others)
-        day_first = _is_day_first(parts, order, lambda marked: describe(cells.is_in(others.filter(marked).implode())))
-        read = _moments(parts, day_first, zone)
-        moments = moments.fill_null(cells.replace_strict(others, read, default=None, return_dtype=TIME))
+    moments = _read(cells, order, zone, describe)
     return pl.select(pl.when(moments.is_between(_EARLIEST, _LATEST)).then(moments)).to_series()
 
 
 def read_moment(text: str, option: str, order: DateOrder | None, zone: str, clock: str = "") -> datetime:
-    """One moment that the user typed as the value of `option`."""
-    moment: datetime | None = read_dates(pl.Series([text + clock]), order, zone, lambda _: f"{option} {text}")[0]
+    """One moment that the user typed as the value of `option`. `clock` is its time of day if it states none."""
+    is_a_day = ":" not in text and (not text.isdigit() or len(text) == len("20240531"))
+    cells = pl.Series([f"{text} {clock}" if is_a_day else text])
+    moment: datetime | None = _read(cells, order, zone, lambda _: f"{option} {text}")[0]
     if moment is None:
-        raise InputError(f"{option} {text}: not a date from 1970 to 2099. Write it as 2024-05-31 or 2024-05-31T18:00.")
+        raise InputError(f"{option} {text}: not a date. Write it as 2024-05-31 or 2024-05-31T18:00.")
     return moment
 
 
@@ -78,6 +83,34 @@ def are_dates(cells: pl.Series) -> pl.Series:
     """Whether each string is a date, whichever of the day and the month comes first."""
     parts = _parts(cells)
     return pl.select(pl.coalesce(_moments(parts, True, "UTC"), _moments(parts, False, "UTC")).is_not_null()).to_series()
+
+
+def _read(cells: pl.Series, order: DateOrder | None, zone: str, describe: Callable[[pl.Series], str]) -> pl.Series:
+    moments = pl.repeat(None, len(cells), dtype=TIME, eager=True)
+    first = "".join(cells.drop_nulls().head(1))
+    for shape, layout in _COMMON.items():
+        if re.match(shape, first):
+            common = pl.select(
+                pl.when(cells.str.contains(shape)).then(cells.str.replace("T([0-9])", " $1"))
+            ).to_series()
+            moments = common.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+            if "%z" not in layout:
+                moments = pl.select(_in_utc(pl.lit(moments), "UTC" if layout.endswith("Z") else zone)).to_series()
+    if moments.null_count() == cells.null_count():
+        return moments
+    others = cells.filter(moments.is_null()).drop_nulls().unique()
+    parts = _parts(others)
+    day_first = _is_day_first(parts, order, lambda marked: describe(cells.is_in(others.filter(marked).implode())))
+    read = _moments(parts, day_first, zone)
+    return moments.fill_null(cells.replace_strict(others, read, default=None, return_dtype=TIME))
+
+
+def _in_utc(wall: pl.Expr, zone: str) -> pl.Expr:
+    """A time that summer time skips is read as the hour after, and one that it repeats as the first of the two."""
+    return pl.coalesce(
+        time.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null").dt.convert_time_zone("UTC")
+        for time in (wall, wall + pl.duration(hours=1))
+    )
 
 
 def _parts(cells: pl.Series) -> pl.DataFrame:
@@ -111,6 +144,9 @@ def _is_day_first(parts: pl.DataFrame, order: DateOrder | None, describe: Callab
     day_first, month_first = a.is_between(13, 31) & (b <= 12), b.is_between(13, 31) & (a <= 12)
     either = a.is_between(1, 12) & b.is_between(1, 12) & (a != b)
     if day_first.any() != month_first.any():
+        settled = "day-first" if day_first.any() else "month-first"
+        if order not in (None, settled):
+            raise InputError(f"{describe(day_first | month_first)} can only be {settled}, but --dates says {order}.")
         return day_first.any()
     if order is None and day_first.any():
         raise InputError(
@@ -141,7 +177,7 @@ def _moments(parts: pl.DataFrame, day_first: bool, zone: str) -> pl.Series:
     hour_of_day = pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
     micros = pl.col("fraction").str.slice(0, 6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
     clock = pl.duration(hours=hour_of_day, minutes=minute, seconds=second, microseconds=micros)
-    written = pl.when(hour <= 24, minute < 60, second <= 60, date.dt.year().is_between(1970, 2100)).then(date + clock)
+    written = pl.when(hour <= 24, minute < 60, second <= 60, date.dt.year().is_between(1000, 3000)).then(date + clock)
     serial = pl.when(number.is_between(30_000, 70_000)).then(((number - _EXCEL_EPOCH_DAYS) * 86_400).round() * 1e6)
     # Seconds, milliseconds, microseconds or nanoseconds: only one of them falls between 1990 and 2096.
     epoch = pl.coalesce(
@@ -153,14 +189,9 @@ def _moments(parts: pl.DataFrame, day_first: bool, zone: str) -> pl.Series:
     )
     wall = pl.col("wall")
     stated = (wall - pl.duration(minutes=pl.col("offset"))).dt.replace_time_zone("UTC")
-    # A time that summer time skips is read as the hour after.
-    local = [
-        time.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null").dt.convert_time_zone("UTC")
-        for time in (wall, wall + pl.duration(hours=1))
-    ]
     times = parts.select(
         wall=pl.coalesce(written, serial.cast(pl.Int64).cast(pl.Datetime("us"))),
         offset=offset,
         epoch=epoch.round().cast(pl.Int64).cast(TIME),
     )
-    return times.select(pl.coalesce("epoch", stated, *local)).to_series()
+    return times.select(pl.coalesce("epoch", stated, _in_utc(wall, zone))).to_series()

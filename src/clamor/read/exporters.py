@@ -1,71 +1,78 @@
 """Tables from tools whose columns need more than a new name."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import polars as pl
 
+from clamor.cells import as_text
 from clamor.read.table import Table
 
-_STATUS = r"^https?://(?:\w+\.)?(?:twitter|x)\.com/\w+/status/([0-9]+)"
+# A column's cells as text, by its name. They are null if the export was made without that column.
+Cells = Callable[[str], pl.Expr]
 
 
-def _cell(name: str) -> pl.Expr:
-    return pl.col(name).cast(pl.String)
+def _twarc(cell: Cells) -> dict[str, pl.Expr]:
+    """twarc-csv spells line breaks out, gives a repost its original's text, and has the writer's app in `source`."""
+    text = cell("text").str.replace_all("\\n", "\n", literal=True)
+    credit = pl.when(~text.str.starts_with("RT @")).then("RT @" + cell("retweeted_username") + ": ")
+    return {
+        "text": credit.fill_null("") + text,
+        "source": pl.lit("x"),
+        "reply_to": cell("referenced_tweets.replied_to.id"),
+        "url": pl.format("https://x.com/{}/status/{}", cell("author.username"), cell("id")),
+    }
 
 
-# The columns that give a tool away, and our columns from its.
-_EXPORTERS: list[tuple[set[str], dict[str, pl.Expr]]] = [
-    (  # twarc-csv spells line breaks out, and its `source` is the writer's app
-        {"id", "text", "author.username", "referenced_tweets.replied_to.id"},
-        {
-            "text": _cell("text").str.replace_all("\\n", "\n", literal=True),
-            "source": pl.lit("x"),
-            "reply_to": _cell("referenced_tweets.replied_to.id"),
-            "url": pl.format("https://x.com/{}/status/{}", _cell("author.username"), _cell("id")),
-        },
-    ),
-    (  # Talkwalker has no ids, and its `parent_url` is also the original of a repost
-        {"url", "parent_url", "title", "content", "source_type", "extra_author_attributes.short_name"},
-        {
-            "id": pl.coalesce(_cell("url").str.extract(_STATUS), _cell("url")),
-            "text": pl.coalesce(_cell("content"), _cell("title")),
-            "source": _cell("source_type").str.extract(r"([A-Za-z]+)$").str.to_lowercase().replace("twitter", "x"),
-            "author": pl.coalesce(
-                pl.col(r"^extra_author_attributes\.short_name$"), pl.col(r"^extra_author_attributes\.name$")
-            ),
-            "followers": pl.max_horizontal(
-                pl.col(r"^source_extended_attributes\..*_followers$").cast(pl.Int64, strict=False)
-            ),
-            "reposts": pl.max_horizontal(
-                pl.col(r"^article_extended_attributes\..*_(?:retweets|shares)$").cast(pl.Int64, strict=False)
-            ),
-            "likes": pl.max_horizontal(pl.col(r"^article_extended_attributes\..*_likes$").cast(pl.Int64, strict=False)),
-            "reply_to": pl.when(_cell("parent_url") != _cell("url"), ~_cell("content").str.starts_with("RT @")).then(
-                pl.coalesce(_cell("parent_url").str.extract(_STATUS), _cell("parent_url"))
-            ),
-        },
-    ),
-    (  # Meltwater
-        {"Headline", "Opening Text", "Hit Sentence"},
-        {"text": pl.coalesce(_cell("Hit Sentence"), _cell("Opening Text"), _cell("Headline"))},
-    ),
-    (  # Reddit's submissions, as scrapers flatten them
-        {"title", "selftext"},
-        {"text": pl.concat_str(_cell("title"), _cell("selftext"), separator="\n\n", ignore_nulls=True)},
-    ),
+def _talkwalker(cell: Cells) -> dict[str, pl.Expr]:
+    """Talkwalker has links for ids and a column of counts for each network. A repost's parent is its original."""
+
+    def post_id(link: pl.Expr) -> pl.Expr:
+        return link.str.replace(r"^https?://(?:\w+\.)?(?:twitter|x)\.com/\w+/status/([0-9]+).*", "$1")
+
+    def most(prefix: str, *names: str) -> pl.Expr:
+        return pl.max_horizontal(
+            cell(f"{prefix}_extended_attributes.{name}").cast(pl.Int64, strict=False) for name in names
+        )
+
+    is_reply = (cell("parent_url") != cell("url")) & ~cell("content").str.starts_with("RT @")
+    return {
+        "id": post_id(cell("url")),
+        "text": pl.coalesce(cell("content"), cell("title")),
+        "source": cell("source_type").str.extract("([A-Za-z]+)$").str.to_lowercase().replace("twitter", "x"),
+        "author": pl.coalesce(cell("extra_author_attributes.short_name"), cell("extra_author_attributes.name")),
+        "followers": most("source", "twitter_followers", "facebook_followers", "instagram_followers"),
+        "reposts": most("article", "twitter_retweets", "twitter_shares", "facebook_shares", "linkedin_shares"),
+        "likes": most("article", "twitter_likes", "facebook_likes", "instagram_likes", "youtube_likes"),
+        "reply_to": pl.when(is_reply).then(post_id(cell("parent_url"))),
+    }
+
+
+def _meltwater(cell: Cells) -> dict[str, pl.Expr]:
+    return {"text": pl.coalesce(cell("Hit Sentence"), cell("Opening Text"), cell("Headline"))}
+
+
+def _reddit(cell: Cells) -> dict[str, pl.Expr]:
+    return {"text": pl.concat_str(cell("title"), cell("selftext"), separator="\n\n", ignore_nulls=True)}
+
+
+# Each tool by the columns that give it away, and by one that shows that the table is no longer as the tool wrote it.
+_EXPORTERS = [
+    ({"id", "text", "author.username", "referenced_tweets.replied_to.id"}, "reply_to", _twarc),
+    ({"url", "content", "source_type", "extra_author_attributes.name"}, "text", _talkwalker),
+    ({"Headline", "Opening Text", "Hit Sentence"}, "text", _meltwater),
+    ({"title", "selftext"}, "text", _reddit),
 ]
 
 
 def with_our_columns(table: Table) -> Table:
-    """The table with our columns worked out, if it is from one of these tools and has not been through here before."""
-    for marks, columns in _EXPORTERS:
-        if marks <= set(table.columns) and not {"brand", "text", "reply_to"} <= set(table.columns):
-            rows = table.rows
-            for name, column in columns.items():
-                if name in ("text", "source") or name not in table.columns:
-                    try:
-                        rows = rows.with_columns(table.rows.with_columns(column.alias(name))[name])
-                    except pl.exceptions.PolarsError:
-                        continue  # the user left the columns for this one out of the export
-            return replace(table, rows=rows)
+    """The table with our columns worked out, if it is from one of these tools."""
+    columns = set(table.columns)
+
+    def cell(name: str) -> pl.Expr:
+        return pl.lit(as_text(table.rows[name])) if name in columns else pl.lit(None, pl.String)
+
+    for marks, ours, exporter in _EXPORTERS:
+        if marks <= columns and ours not in columns:
+            return replace(table, rows=table.rows.with_columns(**exporter(cell)))
     return table

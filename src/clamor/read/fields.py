@@ -33,7 +33,7 @@ _CLOCK = r"^(?:1899-12-3[01][ T])?([0-9]{1,2}:[0-9]{2}.*)$"  # Excel puts a time
 def texts_of(table: Table, found: Mapping[str, str]) -> pl.Series:
     """The exact texts, null where blank. A column of full texts is often filled only where the short one was cut."""
     name = found["text"]
-    short = [other for other in table.columns if other != name and names.squashed(other) in ("text", "texto")]
+    short = [other for other in table.columns if other != name and names.rank(other, names.TEXT_NAMES[1]) is not None]
     columns = [name, *short] if names.rank(name, names.TEXT_NAMES[0]) is not None else [name]
     texts = [as_text(table.rows[column]) for column in columns]
     return pl.select(text=pl.coalesce(pl.when(text.str.contains(r"\S")).then(text) for text in texts)).to_series()
@@ -67,7 +67,9 @@ def read_fields(table: Table, found: Mapping[str, str], options: ReadOptions) ->
     posts = pl.DataFrame(fields).select(
         (pl.col(field) if field in fields else pl.lit(None, kind).alias(field)) for field, kind in POST.items()
     )
-    posts = posts.with_columns(pl.col("brand").fill_null((options.brand or "").strip() or NO_BRAND))
+    posts = posts.with_columns(
+        pl.col("brand").replace(NO_BRAND, None).fill_null((options.brand or "").strip() or NO_BRAND)
+    )
     return posts.with_columns(_carried(table, [name for name in table.columns if name not in used])), notes
 
 

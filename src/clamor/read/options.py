@@ -44,8 +44,7 @@ class ReadOptions:
         if self.since is not None:
             first = read_moment(str(self.since), "--since", self.dates, self.timezone)
         if self.until is not None:
-            end = "" if ":" in str(self.until) or str(self.until).isdigit() else " 23:59:59.999999"
-            last = read_moment(str(self.until), "--until", self.dates, self.timezone, end)
+            last = read_moment(str(self.until), "--until", self.dates, self.timezone, "23:59:59.999999")
         return first, last
 
 

@@ -102,14 +102,16 @@ def _in_period(posts: pl.DataFrame, options: ReadOptions) -> tuple[pl.DataFrame,
 
 
 def _about_table(table: Table, found: Mapping[str, str]) -> str:
-    mapping = ", ".join(field if field == name else f"{field} = “{name}”" for field, name in found.items())
-    note = f"{table.name}: {counted(table.rows.height, 'post')} with {mapping}."
-    rivals = [name for name in table.columns if name not in found.values() and names.is_text_name(name)]
-    if rivals := [
-        name for name in rivals if table.rows[name].dtype == pl.String and table.rows[name].str.contains(" ").any()
-    ]:
-        note += f" The text could also be {listed(rivals)}; choose with --column text=NAME."
-    return note
+    rows = table.rows
+    mapping = [field if field == name else f"{field} = “{name}”" for field, name in found.items() if rows[name].count()]
+    note = f"{table.name}: {counted(rows.height, 'post')} with {', '.join(mapping) or 'text'}."
+    unused = [name for name in table.columns if name not in found.values() and rows[name].dtype == pl.String]
+    rivals = [
+        name
+        for name in filter(names.is_text_name, unused)
+        if rows[name].str.contains(" ").any() and not rows[name].equals(rows[found["text"]])
+    ]
+    return f"{note} The text could also be {listed(rivals)}; choose with --column text=NAME." if rivals else note
 
 
 def _about_passed(passed: list[str]) -> list[str]:

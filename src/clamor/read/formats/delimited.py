@@ -90,7 +90,10 @@ def delimited_table(name: str, text: str, layout: Layout) -> Table:
     if start > 1:
         text = text[sum(map(len, islice(io.StringIO(text, newline=""), start - 1))) :]
     titles = layout.first.cells if header.named else []
-    padded = any(title != title.strip() for title in titles)
+    # A post may start or end with a space, so only a padded header shows that cells are padded.
+    padded = header.named and any(
+        title != title.strip() for title in _one_line(1, layout.first.raw, layout.separator, False).cells
+    )
 
     broken: list[tuple[int, str, str]] = []
     grid = None if padded else _by_polars(text, layout)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import polars as pl
@@ -11,28 +12,15 @@ from clamor.cells import value_as_text
 from clamor.posts import InputError
 from clamor.read import limits, names
 from clamor.read.formats.json_values import json_values
+from clamor.read.formats.shapes import Record, flattened, has_text, unwrapped
 from clamor.read.networks import posts_in
-from clamor.read.table import PLACE, NotPostsError, Table, distinct_names
+from clamor.read.networks.payload import Post
+from clamor.read.table import NotPostsError, Table, distinct_names, numbered
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".js")
 _ARCHIVE = re.compile(r"\s*window\.YTD\.(\w+)\.part[0-9]+\s*=")
 _START = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\s*\[\s*(?:\]\s*$|"(?:[^"\\\n]|\\.)*"\s*[,\]])')
-# What services call the list of posts in a reply.
-_ENVELOPES = {
-    "data",
-    "results",
-    "items",
-    "posts",
-    "tweets",
-    "statuses",
-    "records",
-    "hits",
-    "edges",
-    "resultados",
-    "datos",
-}
-
-Flat = dict[str, Any]
+_LOOKAHEAD = 20
 
 
 def is_json(start: str, suffix: str) -> bool:
@@ -47,47 +35,41 @@ def json_tables(name: str, text: str, chosen: Mapping[str, str]) -> list[Table]:
     if archive and archive[1] not in ("tweet", "tweets"):
         raise NotPostsError(f"{name}: this part of an X archive has no posts. They are in tweets.js.")
     broken: list[tuple[int, str, str]] = []
-    posts, others = _Columns(name), []
+    posts, records = _Columns(name), _Columns(name)
     try:
-        for line, value in json_values(text, archive.end() if archive else 0, broken):
-            found = None if "text" in chosen else posts_in(value)
-            if found is None:
-                others.append((line, value))
-            for post in found or ():
-                posts.add(line, post | _added_by_user(value, chosen))
-        return _tables(name, posts, others, broken, chosen)
+        values = json_values(text, archive.end() if archive else 0, broken)
+        first = list(islice(values, _LOOKAHEAD))
+        alone = len(first) == 1 and text.lstrip()[0] != "["
+        # Beside a network's posts, what has no text is an error or a notice. Alone, it is a file of settings.
+        networked = "text" not in chosen and any(posts_in(value) is not None for _, value in first)
+        for line, value in chain(first, values):
+            for record, found in _records(value, alone, "text" not in chosen):
+                doubtful = (networked or (alone and record is value)) and "text" not in chosen
+                if found is not None:
+                    for post in found:
+                        posts.add(line, post | _added_by_user(record, chosen))
+                elif isinstance(record, str):
+                    records.add(line, {"text": record})
+                elif isinstance(record, dict) and record and (not doubtful or has_text(record)):
+                    records.add(line, flattened(record))
+                else:
+                    broken.append((line, "not a post", value_as_text(record) or "null"))
+        tables = [columns.table() for columns in (posts, records) if columns.places]
     except RecursionError:
         raise InputError(f"{name}: more than {limits.NESTING} levels of nesting, which is the limit.") from None
-
-
-def _tables(
-    name: str,
-    posts: "_Columns",
-    others: list[tuple[int, Any]],
-    broken: list[tuple[int, str, str]],
-    chosen: Mapping[str, str],
-) -> list[Table]:
-    records = _Columns(name)
-    alone = len(others) == 1 and not posts.places
-    for line, value in others:
-        for record in _records(value, alone):
-            if found := record is not value and "text" not in chosen and posts_in(record):
-                for post in found:
-                    posts.add(line, post)
-                continue
-            flat = (
-                {"text": record} if isinstance(record, str) else _flattened(record) if isinstance(record, dict) else {}
-            )
-            # Among a network's posts, the rest are its errors and notices. One object with no text is a settings file.
-            if flat and (not (posts.places or (alone and record is value)) or "text" in chosen or _has_text(flat)):
-                records.add(line, flat)
-            else:
-                broken.append((line, "not a post", value_as_text(record) or "null"))
-    tables = [columns.table() for columns in (posts, records) if columns.places]
     if not tables:
         why = f", line {broken[0][0]}: {broken[0][1]}, and there are" if broken else ":"
         raise NotPostsError(f"{name}{why} no posts in the file.")
     return [replace(tables[0], broken=broken), *tables[1:]]
+
+
+def _records(value: object, alone: bool, by_network: bool) -> Iterator[tuple[object, list[Post] | None]]:
+    """Each record of a value, with its posts if it is a network's payload."""
+    if by_network and (found := posts_in(value)) is not None:
+        yield value, found
+        return
+    for record in unwrapped(value, alone):
+        yield record, posts_in(record) if by_network and record is not value else None
 
 
 class _Columns:
@@ -98,7 +80,7 @@ class _Columns:
         self.places: list[int] = []
         self.cells: dict[str, list[Any]] = {}
 
-    def add(self, line: int, record: Flat) -> None:
+    def add(self, line: int, record: Record) -> None:
         row = len(self.places)
         self.places.append(line)
         for key, value in record.items():
@@ -118,12 +100,9 @@ class _Columns:
             _strings(title, cells + [None] * (height - len(cells)))
             for title, cells in zip(titles, self.cells.values(), strict=True)
         ]
-        # Where many records share a line, their number is the better way to find one.
-        by_line = len(set(self.places)) == height
-        places = pl.Series(PLACE, self.places if by_line or len(set(self.places)) > 1 else range(1, height + 1))
-        return Table(
-            self.name, pl.DataFrame([*columns, places]), "line" if by_line or len(set(self.places)) > 1 else "record"
-        )
+        if height > 1 and self.places[0] == self.places[-1]:  # all on one line
+            return Table(self.name, numbered(pl.DataFrame(columns)), "record")
+        return Table(self.name, numbered(pl.DataFrame(columns), self.places), "line")
 
 
 def _strings(name: str, values: list[Any]) -> pl.Series:
@@ -133,63 +112,9 @@ def _strings(name: str, values: list[Any]) -> pl.Series:
         return pl.Series(name, [value_as_text(value) for value in values], pl.String)
 
 
-def _added_by_user(value: object, chosen: Mapping[str, str]) -> Flat:
+def _added_by_user(value: object, chosen: Mapping[str, str]) -> Record:
     """A brand or labels that were added to a network's post, and keys that `--column` names."""
     if not isinstance(value, dict):
         return {}
-    flat = _flattened(value) if chosen else value
+    flat = flattened(value) if chosen else value
     return {key: flat[key] for key in ("brand", *names.LABEL_NAMES, *chosen.values()) if key in flat}
-
-
-def _records(value: object, alone: bool) -> Iterator[Any]:
-    """The records in a value: itself, or those that it wraps. If it is `alone` in its file, any key may wrap them."""
-    if not isinstance(value, dict) or not (alone or _ENVELOPES & value.keys()):
-        yield value
-        return
-    lists = list(_lists(value))
-    wrapped = [items for key, items in lists if key in _ENVELOPES and (alone or _has_text(items[0]))]
-    inner = list(value.values())
-    if wrapped or (alone and lists and not _has_text(_flattened(value))):
-        yield from max(wrapped or (items for _, items in lists), key=lambda items: (_has_text(items[0]), len(items)))
-    elif (
-        alone
-        and inner
-        and all(isinstance(cells, dict | list) for cells in inner)
-        and any(map(names.is_text_name, value))
-        and _are_columns(inner)
-    ):
-        columns = [list(cells.values()) if isinstance(cells, dict) else cells for cells in inner]
-        yield from (dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True))
-    elif alone and len(inner) > 1 and all(isinstance(record, dict) and _has_text(record) for record in inner):
-        yield from ({"key": key, **record} for key, record in value.items())
-    else:
-        yield value
-
-
-def _are_columns(inner: list[Any]) -> bool:
-    """Whether values are a table's columns, as pandas writes one by default."""
-    return len({tuple(cells) if isinstance(cells, dict) else len(cells) for cells in inner}) == 1
-
-
-def _lists(value: Flat) -> Iterator[tuple[str, list[Flat]]]:
-    for key, inner in value.items():
-        if isinstance(inner, dict):
-            yield from _lists(inner)
-        elif isinstance(inner, list) and inner and isinstance(inner[0], dict):
-            yield key, inner
-
-
-def _has_text(record: Flat) -> bool:
-    return any(isinstance(value, str) and names.is_text_name(key) for key, value in _flattened(record).items())
-
-
-def _flattened(record: Flat, prefix: str = "", depth: int = 1) -> Flat:
-    if depth > limits.NESTING:
-        raise RecursionError
-    flat = {}
-    for key, value in record.items():
-        if type(value) is dict:
-            flat.update(_flattened(value, f"{prefix}{key}.", depth + 1))
-        else:
-            flat[prefix + key] = value
-    return flat

@@ -82,16 +82,16 @@ def _sheet(book: "ExcelReader", title: str, name: str, chosen: Mapping[str, str]
 
 
 def _long_numbers(book: "ExcelReader", title: str, body: pl.DataFrame) -> list[pl.Series]:
-    """Number cells too long for Excel to hold, in the notation that shows it. As text they would pass for ids."""
+    """Number cells too long for Excel to hold, marked as floats. As plain digits they would pass for ids."""
     long = [place for place, column in enumerate(body.drop(PLACE)) if column.str.contains("^[0-9]{16,}$").any()]
     if not long:
         return []
     top = body[PLACE][0] - 1
-    typed = book.load_sheet(
-        title, header_row=None, skip_rows=top, use_columns=long, schema_sample_rows=None
-    ).to_polars()
+    sheet = book.load_sheet(
+        title, header_row=None, skip_rows=top, use_columns=lambda column: column.index in long, schema_sample_rows=None
+    )
     return [
         pl.select(pl.when(cells.str.contains("^[0-9]{16,}$")).then(cells + ".0").otherwise(cells)).to_series()
-        for cells, column in zip((body.to_series(place) for place in long), typed, strict=True)
+        for cells, column in zip((body.to_series(place) for place in long), sheet.to_polars(), strict=True)
         if column.dtype.is_numeric()
     ]
