@@ -23,6 +23,8 @@ EPOCHS = 8
 VECTOR_WEIGHT = 5.0
 LABEL_WEIGHT = 0.5
 HEAD_WEIGHTS = {"sentiment": 1.5, "reputation": 0.4, "priority": 0.4, "promo": 0.6, "complaint": 0.4}
+# RepLab gives a whole topic one label, which a student would learn by heart for 24 brands that no user has.
+TAUGHT_BY_TEACHER_ALONE = ("reputation", "priority")
 TRANSLATED_SHARE = 0.08  # of posts, whose words are swapped for their twins in languages that the corpus lacks
 
 
@@ -115,6 +117,8 @@ def distil(student: Student, lessons: Lessons, rows: Ints, checkpoint: Path) -> 
     centred -= centred.mean(0)
     targets = torch.tensor(unit(centred @ _main_axes(centred[::8])), device=DEVICE)
     soft = torch.tensor(lessons.scores, device=DEVICE)
+    labels = lessons.labels.clone()
+    labels[:, [list(HEADS).index(head) for head in TAUGHT_BY_TEACHER_ALONE]] = -1
     descriptions = student.descriptions.float().cpu().numpy()
     counts = np.bincount(lessons.pieces.ids, minlength=len(descriptions))
     twins = torch.tensor(_foreign_twins(descriptions, counts), device=DEVICE)
@@ -129,7 +133,7 @@ def distil(student: Student, lessons: Lessons, rows: Ints, checkpoint: Path) -> 
         for head in HEADS:
             taught = soft[batch, columns_of(head)].softmax(1)
             loss += HEAD_WEIGHTS[head] * functional.cross_entropy(scores[:, columns_of(head)], taught, reduction="sum")
-        return (loss + LABEL_WEIGHT * label_loss(scores, lessons.labels[batch])) / BATCH
+        return (loss + LABEL_WEIGHT * label_loss(scores, labels[batch])) / BATCH
 
     dense = [weight for name, weight in student.named_parameters() if not name.startswith("corrections")]
     optimisers = [

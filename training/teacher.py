@@ -131,7 +131,9 @@ def read(teacher: Teacher, texts: pl.Series, *, scored: bool) -> Floats:
     """Each text's vector, followed by its scores if they are asked for."""
     pieces, marks = teacher.tokenize(teacher.spell_out(texts)), _marks(texts)
     outputs = np.empty((len(texts), WIDTH + SCORES * scored), np.float16)
-    for batch in equal_length_batches(np.arange(len(texts)), np.array([len(row) for row in pieces]), lambda _: 64):
+    for batch in equal_length_batches(
+        np.arange(len(texts)), np.array([len(row) for row in pieces]), lambda length: 512 // length
+    ):
         trunk = teacher.trunk([pieces[row] for row in batch])
         outputs[batch, :WIDTH] = teacher.vectors(trunk).cpu().numpy()
         if scored:

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from clamor.comparison import compare
     from clamor.evaluation import evaluate
     from clamor.posts import InputError
+    from clamor.suggestion import suggest
 
-__all__ = ["Analysis", "InputError", "analyze", "compare", "evaluate"]
+__all__ = ["Analysis", "InputError", "analyze", "compare", "evaluate", "suggest"]
 
 _MODULES = {
     "Analysis": "analysis",
@@ -20,6 +21,7 @@ _MODULES = {
     "analyze": "analysis",
     "compare": "comparison",
     "evaluate": "evaluation",
+    "suggest": "suggestion",
 }
 
 

@@ -1,7 +1,7 @@
 """`analyze`: from files or frames to answers, tables and a report."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from os import PathLike
@@ -10,19 +10,18 @@ from typing import Literal
 
 import polars as pl
 
-from clamor.brand import Brand, Method, split_brands
+from clamor.brand import Brand, Method
 from clamor.files import replacing
+from clamor.intake import Progress, each_brand, read_themes, take_in
 from clamor.pipeline import OURS, Findings, analyze_brand
 from clamor.posts import ANSWER, LABEL, POST, InputError
 from clamor.query import matches
-from clamor.read import Reading, ReadOptions, Sources, read_labels, read_posts
+from clamor.read import Reading, ReadOptions, Sources
 from clamor.threads import in_parallel
 from clamor.web.report import render_report
 from clamor.write import write_replab_runs, write_table, write_workbook
 
 Format = Literal["csv", "xlsx", "replab"]
-Progress = Callable[[str, float], None]
-ENCODING_SHARE = 0.6  # of a brand's time, roughly: it paces the progress bar
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,6 +51,11 @@ class Analysis:
     def alerts(self) -> pl.DataFrame:
         """A row for each burst, earliest first."""
         return pl.concat(found.alerts for found in self.findings).sort("raised_at", maintain_order=True)
+
+    @cached_property
+    def accuracy(self) -> pl.DataFrame:
+        """How often the user's own labels are matched, by cross-validation: a row for each brand and question."""
+        return pl.concat(found.accuracy for found in self.findings)
 
     def report(self) -> str:
         """The report: one HTML page that needs nothing else."""
@@ -85,6 +89,7 @@ def analyze(
     brand: str | None = None,
     own: str | Collection[str] = (),
     labels: Sources | None = None,
+    themes: Sources | None = None,
     method: str = "clamor",
     query: str | None = None,
     out: str | PathLike[str] | None = None,
@@ -102,28 +107,12 @@ def analyze(
     with the current step and the share of the work that is done. Bad input raises `InputError`.
     """
     if out is not None:
-        _protect(Path(out), sources, labels)
-    progress("Reading", 0)
+        _protect(Path(out), sources, labels, themes)
     options = ReadOptions(brand=brand, columns=columns or {}, dates=dates, timezone=timezone, since=since, until=until)
-    reading = read_posts(sources, options)
-    brands = list(split_brands(reading.posts, None if labels is None else read_labels(labels)))
+    reading, brands = take_in(sources, labels, options, progress)
     stages = _stages(method, query, brands)
-    handles = [own] if isinstance(own, str) else own
-
-    findings: list[Findings] = []
-    done = 0.0
-
-    def advance(share: float) -> None:
-        nonlocal done
-        done += share * len(each.posts) / total
-        progress(f"Analysing {each.name}", min(done, 1))
-
-    total = sum(len(each.posts) for each in brands)
-    while brands:
-        each = replace(brands.pop(0), advance=lambda share: advance(share * ENCODING_SHARE))
-        findings.append(analyze_brand(each, stages, handles, timezone))
-        advance(1 - ENCODING_SHARE)
-
+    examples = None if themes is None else read_themes(themes)
+    findings = [analyze_brand(each, stages, own, timezone, examples) for each in each_brand(brands, progress)]
     analysis = Analysis(reading, findings)
     if out is not None:
         progress("Writing", 1)

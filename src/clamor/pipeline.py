@@ -1,4 +1,4 @@
-"""The stages in order: encode, classify, find bursts, group into topics, rank."""
+"""The stages in order: encode, group into topics, classify, find bursts, name, rank."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -8,15 +8,16 @@ import polars as pl
 from clamor.brand import Brand, Method
 from clamor.classify import questions
 from clamor.classify.aside import set_aside
+from clamor.classify.learn import ACCURACY, cross_validate
 from clamor.classify.own import find_own
+from clamor.classify.spread import spread_labels
+from clamor.posts import LEVELS
 from clamor.topics.describe import describe_topics
 from clamor.topics.group import group_posts
 from clamor.trends.bursts import find_bursts
-from clamor.trends.priority import prioritise
+from clamor.trends.priority import prior_from, prioritise, signs_of
 from clamor.trends.ranking import alerts_of, rank_topics
 from clamor.trends.series import Calendar, calendar_of
-
-CLASSIFIED = ("relevant", "promo", "sentiment")
 
 
 @dataclass(frozen=True)
@@ -27,27 +28,46 @@ class Findings:
     posts: pl.DataFrame
     topics: pl.DataFrame
     alerts: pl.DataFrame
+    accuracy: pl.DataFrame
     calendar: Calendar | None
 
 
-def analyze_brand(brand: Brand, method: Method | None = None, own: Collection[str] = (), zone: str = "UTC") -> Findings:
+def analyze_brand(
+    brand: Brand,
+    method: Method | None = None,
+    own: str | Collection[str] = (),
+    zone: str = "UTC",
+    themes: pl.DataFrame | None = None,
+) -> Findings:
     """Answer everything for one brand. The stages that `method` has take the place of ours."""
     method = method or {}
     stages = {**OURS, **method}
 
-    answers = {question: brand.labels[question].fill_null(stages[question](brand)) for question in CLASSIFIED}
+    groups = stages["topic"](brand)
+    brand = spread_labels(brand, groups)
+
+    answers = {name: brand.labels[name].fill_null(stages[name](brand)) for name in questions.CLASSIFIED}
     posts = brand.posts.with_columns(own=find_own(brand, own), **answers)
     posts = posts.with_columns(set_aside=set_aside(), complaint=questions.complaint(brand, posts["sentiment"]))
     counted = (posts["set_aside"].is_null() & posts["in_input"]).to_numpy()
 
     bursts = find_bursts(brand, counted)
-    posts = posts.hstack(describe_topics(brand, stages["topic"](brand), counted, [burst.posts for burst in bursts]))
+    posts = posts.hstack(describe_topics(brand, groups, counted, [burst.posts for burst in bursts], themes))
     alerts = alerts_of(posts, bursts, zone)
 
-    chosen = method["priority"](brand) if "priority" in method else None
-    posts = posts.hstack(prioritise(brand, posts, alerts, chosen)).filter("in_input")
+    signs = signs_of(brand, posts, alerts, counted)
+    posts = posts.hstack(prioritise(brand, signs, method.get("priority"))).filter("in_input")
     calendar = calendar_of(posts["created_at"], zone)
-    return Findings(brand.name, posts, rank_topics(posts, alerts, calendar), alerts, calendar)
+    topics = rank_topics(posts, alerts, calendar)
+    return Findings(brand.name, posts, topics, alerts, _accuracy(brand, method, signs), calendar)
+
+
+def _accuracy(brand: Brand, method: Method, signs: pl.DataFrame) -> pl.DataFrame:
+    """How well our own stages match the user's labels."""
+    asked = [name for name in LEVELS if name not in method and brand.labels[name].count()]
+    priors = {name: prior_from(signs) if name == "priority" else questions.prior_of(brand, name) for name in asked}
+    rows = (cross_validate(brand, name, prior) for name, prior in priors.items())
+    return pl.DataFrame([row for row in rows if row], ACCURACY, orient="row")
 
 
 def _priority(brand: Brand) -> pl.Series:

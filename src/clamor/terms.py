@@ -25,9 +25,10 @@ class Terms:
     present: csr_array
     is_word: Flags
 
-    def weighted(self, weights: Floats) -> csr_array:
+    def weighted(self, weights: Floats, texts: Ints | None = None) -> csr_array:
         """Each term at its weight, in rows of length one."""
-        rows = csr_array(self.present * weights.astype(np.float32))
+        rows = self.present.copy() if texts is None else self.present[texts]
+        rows.data = weights.astype(np.float32)[rows.indices]
         rows.eliminate_zeros()
         lengths = np.sqrt((rows * rows).sum(1))
         rows.data /= np.repeat(lengths, np.diff(rows.indptr))

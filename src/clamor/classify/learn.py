@@ -16,6 +16,9 @@ from clamor.posts import LEVELS
 from clamor.threads import one_blas_thread
 
 ANCHORS = 300
+FOLDS = 5
+FEWEST_TO_VALIDATE = 10
+ACCURACY = pl.Schema({"brand": str, "question": str, "labels": int, "accuracy": float, "without_labels": float})
 
 
 @dataclass(frozen=True)
@@ -40,22 +43,41 @@ FREEDOM = {
 def learn(brand: Brand, question: str, prior: Floats) -> Floats:
     """Each post's probabilities for a question's levels. `prior` holds its logits before any label is seen."""
     levels = level_numbers(brand.labels[question])
+    return _predict(brand, question, prior, levels, np.arange(len(levels)))
+
+
+def cross_validate(brand: Brand, question: str, prior: Floats) -> tuple[str, str, int, float, float] | None:
+    """How often labelled posts are answered rightly without their own labels: from the others', and from none."""
+    levels, voice = level_numbers(brand.labels[question]), brand.voices.of_post
+    rows = np.flatnonzero((levels >= 0) & (brand.posts["trust"] == 1).to_numpy())
+    rows = rows[np.unique(voice[rows], return_index=True)[1]]
+    if len(rows) < FEWEST_TO_VALIDATE:
+        return None
+    right = 0
+    for fold in np.array_split(np.random.default_rng(0).permutation(rows), FOLDS):
+        others = np.where(np.isin(voice, voice[fold]), -1, levels)
+        right += (_predict(brand, question, prior, others, fold).argmax(1) == levels[fold]).sum()
+    unaided = (prior[rows].argmax(1) == levels[rows]).mean()
+    return brand.name, question, len(rows), right / len(rows), unaided
+
+
+def _predict(brand: Brand, question: str, prior: Floats, levels: Ints, asked: Ints) -> Floats:
     rows = np.flatnonzero(levels >= 0)
     if not len(rows):
-        return softmax(prior)
+        return softmax(prior[asked])
     voice = brand.voices.of_post
+    taught = np.unique(voice[rows])
     targets = np.eye(prior.shape[1])[levels[rows]]
-    # Copies teach once between them.
-    weights = 1 / np.bincount(voice[rows])[voice[rows]]
-    dense, sparse = _features(brand, np.unique(voice[rows]), FREEDOM[question])
+    weights = brand.posts["trust"].to_numpy()[rows] / np.bincount(voice[rows])[voice[rows]]  # copies teach once
     if len(set(levels[rows])) == 1 and len(unlabelled := np.flatnonzero(levels < 0)):
         # Someone who marks only the exceptions means that the rest is as it was, so a sample of it holds the prior.
         anchors = unlabelled[:: -(-len(unlabelled) // ANCHORS)]
         weights = np.append(weights, np.full(len(anchors), min(1, 4 * weights.sum() / len(anchors))))
         rows, targets = np.append(rows, anchors), np.vstack([targets, softmax(prior[anchors])])
+    dense, sparse = _features(brand, voice[np.append(rows, asked)], taught, FREEDOM[question])
     with one_blas_thread():
-        of_dense, of_sparse = _fit(dense[voice[rows]], sparse[voice[rows]], prior[rows], targets, weights)
-        return softmax(prior + (dense @ of_dense + sparse @ of_sparse)[voice])
+        of_dense, of_sparse = _fit(dense[: len(rows)], sparse[: len(rows)], prior[rows], targets, weights)
+        return softmax(prior[asked] + (dense @ of_dense + sparse @ of_sparse)[len(rows) :])
 
 
 def level_numbers(labels: pl.Series) -> Ints:
@@ -69,16 +91,16 @@ def decide(brand: Brand, question: str, probabilities: Floats) -> pl.Series:
     return brand.labels[question].fill_null(pl.Series(LEVELS[question]).gather(probabilities.argmax(1)))
 
 
-def _features(brand: Brand, taught: Ints, freedom: Freedom) -> tuple[Floats, csr_array]:
-    """A row for each voice. Scales come from the `taught` voices alone, so unlabelled posts cannot sway each other."""
+def _features(brand: Brand, wanted: Ints, taught: Ints, freedom: Freedom) -> tuple[Floats, csr_array]:
+    """A row for each `wanted` voice. Scales come from the `taught` alone, so unlabelled posts cannot sway each other."""
     voices = brand.voices
-    encoded, frequency = voices.encoded, voices.terms.frequency(taught)
+    encoded, frequency = voices.encoded.take(wanted), voices.terms.frequency(taught)
     scores = encoded.scores * encoded.readable[:, None]
-    base_rate = np.full((len(voices), 1), freedom.base_rate, np.float32)
+    base_rate = np.full((len(wanted), 1), freedom.base_rate, np.float32)
     dense = np.hstack([freedom.meaning * encoded.vectors, freedom.scores * scores, base_rate])
-    words = voices.terms.weighted(np.log((len(taught) + 10) / (frequency + 1)))[:, frequency > 0]
+    words = voices.terms.weighted(np.log((len(taught) + 10) / (frequency + 1)), wanted)[:, frequency > 0]
     authors = one_hot(brand.posts["author"].gather(voices.first_post))
-    authors = authors[:, np.unique(authors[taught].indices)]
+    authors = authors[wanted][:, np.unique(authors[taught].indices)]
     return dense, csr_array(hstack([freedom.words * words, freedom.author * authors], "csr"))
 
 

@@ -15,11 +15,13 @@ _AFTER = (
 )
 
 
-def find_own(brand: Brand, handles: Collection[str] = ()) -> pl.Series:
+def find_own(brand: Brand, handles: str | Collection[str] = ()) -> pl.Series:
     """True where the author is one of `handles`, or has a handle that plainly is the brand's."""
     author = pl.col("author")
     named = _handle(author).is_in(
-        pl.select(_handle(pl.lit(pl.Series(list(handles), dtype=pl.String)))).to_series().implode()
+        pl.select(_handle(pl.lit(pl.Series([handles] if isinstance(handles, str) else list(handles), dtype=pl.String))))
+        .to_series()
+        .implode()
     )
     name = pl.select(_letters(pl.lit(brand.name))).item()
     bare = _letters(_handle(author).str.replace(r"\.(bsky\.social|com)$", ""))

@@ -7,6 +7,8 @@ from clamor.arrays import Floats, softmax
 from clamor.brand import Brand
 from clamor.classify.learn import decide, learn
 
+CLASSIFIED = ("relevant", "promo", "sentiment")
+
 # With no labels every post is relevant: guessing at namesakes from other brands was no better than keeping all.
 RELEVANT_LOGIT = 1.5
 # Added to the model's logits, so that rare classes are found as well as common ones. Chosen on validation posts.

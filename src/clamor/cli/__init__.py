@@ -6,9 +6,10 @@ import typer
 
 from clamor.cli.analyze import analyze
 from clamor.cli.evaluate import evaluate
+from clamor.cli.suggest import suggest
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (analyze, evaluate):
+for command in (analyze, suggest, evaluate):
     app.command(no_args_is_help=True)(command)
 
 

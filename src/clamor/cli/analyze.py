@@ -19,10 +19,11 @@ STYLES = {"alert": "bold red", "mildly_important": "yellow", "unimportant": "dim
 def analyze(
     files: options.Files,
     brand: options.BrandName = None,
-    own: Annotated[
-        list[str] | None, typer.Option(metavar="HANDLE", help="An account of the brand's own. May be repeated.")
-    ] = None,
+    own: options.Own = None,
     labels: options.Labels = None,
+    themes: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Themes of your own: columns theme and text, a row an example.")
+    ] = None,
     query: Annotated[
         str | None, typer.Option(help='Which posts are relevant: jaguar AND (car* OR "land rover") NOT zoo.')
     ] = None,
@@ -46,6 +47,7 @@ def analyze(
             brand=brand,
             own=own or (),
             labels=labels or None,
+            themes=themes,
             method=method,
             query=query,
             out=out,

@@ -17,6 +17,9 @@ Files = Annotated[
     list[str], typer.Argument(metavar="FILE...", help="Files or folders of posts, or - for standard input.")
 ]
 BrandName = Annotated[str | None, typer.Option("--brand", metavar="NAME", help="The brand of posts that name none.")]
+Own = Annotated[
+    list[str] | None, typer.Option("--own", metavar="HANDLE", help="An account of the brand's own. May be repeated.")
+]
 Labels = Annotated[
     list[str] | None, typer.Option("--labels", metavar="FILE", help="Your own labels, to keep and to learn from.")
 ]

@@ -9,20 +9,23 @@ from clamor.arrays import Flags, Floats, Ints, averager, numbered, unit
 from clamor.brand import Brand
 from clamor.topics.names import name_groups
 from clamor.topics.space import centred
-from clamor.topics.themes import group_topics
+from clamor.topics.themes import group_topics, match_themes
 
 VOICES_TO_NAME_TOPIC, VOICES_TO_NAME_THEME = 80, 400
 UNREAD_THEME = "In other scripts"
 
 
-def describe_topics(brand: Brand, groups: pl.Series, counted: Flags, stories: Iterable[Ints] = ()) -> pl.DataFrame:
+def describe_topics(
+    brand: Brand, groups: pl.Series, counted: Flags, stories: Iterable[Ints], themes: pl.DataFrame | None
+) -> pl.DataFrame:
     """Each post's `topic`, `topic_name`, `theme`, and how `typical` of its topic it is.
 
     `groups` is a topic stage's answer. Each of the `stories`, the posts of a burst, is sure to have a topic.
+    `themes` holds examples of the user's own themes.
     """
     of_post = _number(brand, groups, counted, stories)
     size = of_post.max(initial=-1) + 1
-    voice, meaning = brand.voices.of_post, centred(brand.voices)
+    voice, meaning = brand.voices.of_post, centred(brand.voices.encoded, brand.voices)
     speakers = _speakers(voice, of_post, counted)
     centres = unit(averager(of_post[speakers], size) @ meaning[voice[speakers]])
 
@@ -37,7 +40,7 @@ def describe_topics(brand: Brand, groups: pl.Series, counted: Flags, stories: It
     for rows in np.array_split(np.flatnonzero(of_post >= 0), 1 + len(voice) // 20_000):
         typical[rows] = np.einsum("ij,ij->i", meaning[voice[rows]], centres[of_post[rows]])
     posts = table[pl.Series(of_post).replace(-1, None)] if size else table.clear(len(voice))
-    theme = _themes(brand, of_post, centres, meaning, counted)
+    theme = _themes(brand, of_post, centres, meaning, counted, themes)
     return posts.with_columns(theme=theme, typical=typical)
 
 
@@ -80,15 +83,22 @@ def _names(brand: Brand, speakers: Ints, groups: Ints, most: int) -> list[str]:
     return name_groups(brand.voices, brand.name, brand.voices.of_post[posts], groups[posts], groups.max() + 1)
 
 
-def _themes(brand: Brand, of_post: Ints, centres: Floats, meaning: Floats, counted: Flags) -> pl.Series:
+def _themes(
+    brand: Brand, of_post: Ints, centres: Floats, meaning: Floats, counted: Flags, examples: pl.DataFrame | None
+) -> pl.Series:
     """Each post's theme by name. A one-off takes the nearest, and what the model cannot read has its own."""
-    voice = brand.voices.of_post
-    read = np.flatnonzero(centres.any(1))
-    one_offs = np.flatnonzero((of_post < 0) & brand.voices.encoded.readable[voice])
-    theme_of_topic = np.full(len(centres) + 1, -1)
-    if len(read):
-        theme_of_topic[read], middles = group_topics(centres[read], np.bincount(of_post + 1)[read + 1])
-    themes = theme_of_topic[of_post]
-    themes[one_offs] = (meaning[voice[one_offs]] @ middles.T).argmax(1) if len(read) else 0
-    names = _names(brand, _speakers(voice, themes, counted), themes, VOICES_TO_NAME_THEME)
-    return pl.Series([*names, UNREAD_THEME]).gather(themes)
+    one_offs = np.flatnonzero(of_post < 0)
+    item_of_post = of_post.copy()
+    item_of_post[one_offs] = len(centres) + np.arange(len(one_offs))
+    items = np.vstack([centres, meaning[brand.voices.of_post[one_offs]]])
+
+    given, chosen = ([], np.full(len(items), -1)) if examples is None else match_themes(items, examples, brand.voices)
+    found = np.full(len(items), -1)
+    rest = np.flatnonzero((chosen < 0) & items.any(1))
+    found[rest] = group_topics(items[rest], np.bincount(item_of_post)[rest], len(given))
+    themes = found[item_of_post]
+    names = _names(brand, _speakers(brand.voices.of_post, themes, counted), themes, VOICES_TO_NAME_THEME)
+    names = [f"{name} (other)" if name in given else name for name in names]
+    return pl.Series([*names, *given, UNREAD_THEME]).gather(
+        np.where(chosen < 0, found, len(names) + chosen)[item_of_post]
+    )

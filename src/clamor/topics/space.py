@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from clamor.arrays import Floats, Ints, averager, unit
+from clamor.encode.model import Encoded
 from clamor.voices import Voices
 
 # Ten posts may all be about one thing, so only a larger number's mean is taken for "what all the brand's posts share".
@@ -30,13 +31,16 @@ class Space:
         return Space(mean @ self.meaning, csr_array(mean @ self.words))
 
 
-def centred(voices: Voices) -> Floats:
-    """Vectors less the brand's mean, which takes the brand's own name out of them."""
-    vectors, readable = voices.encoded.vectors, voices.encoded.readable
-    centre = vectors.sum(0) / np.float32(readable.sum() + CENTRE_DOUBT)
-    return unit(vectors - centre) * readable[:, None]
+def centred(encoded: Encoded, voices: Voices) -> Floats:
+    """Vectors less the mean of a brand's `voices`, which takes the brand's own name out of them."""
+    centre = voices.encoded.vectors.sum(0) / np.float32(voices.encoded.readable.sum() + CENTRE_DOUBT)
+    vectors = unit(encoded.vectors - centre)
+    vectors[~encoded.readable] = 0
+    return vectors
 
 
 def space_of(voices: Voices) -> Space:
     frequency = voices.terms.frequency()
-    return Space(centred(voices), voices.terms.weighted(np.log((len(voices) + CENTRE_DOUBT) / (frequency + 1))))
+    return Space(
+        centred(voices.encoded, voices), voices.terms.weighted(np.log((len(voices) + CENTRE_DOUBT) / (frequency + 1)))
+    )

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from clamor.arrays import averager, numbered, softmax
-from clamor.brand import Brand
+from clamor.arrays import Flags, Floats, averager, numbered, softmax
+from clamor.brand import Brand, Stage
 from clamor.classify.learn import decide, learn
 from clamor.posts import LEVELS
 
@@ -24,10 +24,9 @@ WEIGHTS = {
 }
 
 
-def signs(brand: Brand, posts: pl.DataFrame, alerts: pl.DataFrame) -> pl.DataFrame:
+def signs_of(brand: Brand, posts: pl.DataFrame, alerts: pl.DataFrame, counted: Flags) -> pl.DataFrame:
     """A row for each post. Content is a blend of the post's own and its topic's mean."""
     voices, topic, sentiment = brand.voices, numbered(posts["topic"]), posts["sentiment"]
-    counted = (posts["set_aside"].is_null() & posts["in_input"]).to_numpy()
     bursting = posts["topic"].is_in(alerts["topic"].implode()).fill_null(False).to_numpy()
     priority = voices.encoded.logits("priority")
     of_voice = np.column_stack(
@@ -52,15 +51,19 @@ def signs(brand: Brand, posts: pl.DataFrame, alerts: pl.DataFrame) -> pl.DataFra
     )
 
 
-def prioritise(brand: Brand, posts: pl.DataFrame, alerts: pl.DataFrame, chosen: pl.Series | None) -> pl.DataFrame:
-    """`priority` and `priority_score`, with what a reason may cite. `chosen` is another method's answer, if any."""
-    table = signs(brand, posts, alerts)
+def prior_from(signs: pl.DataFrame) -> Floats:
+    """Each post's logits before any label is seen."""
     weights = np.array([(0, *weights) for weights in WEIGHTS.values()])
-    probabilities = learn(brand, "priority", np.einsum("ij,jk->ik", table.select(list(WEIGHTS)).to_numpy(), weights))
-    labels = brand.labels["priority"]
-    return table.select(
+    logits: Floats = np.einsum("ij,jk->ik", signs.select(list(WEIGHTS)).to_numpy(), weights)
+    return logits
+
+
+def prioritise(brand: Brand, signs: pl.DataFrame, stage: Stage | None) -> pl.DataFrame:
+    """`priority` and `priority_score`, with what a reason may cite. Another method's `stage` may choose the level."""
+    probabilities, labels = learn(brand, "priority", prior_from(signs)), brand.labels["priority"]
+    return signs.select(
         "bad_news",
-        priority=decide(brand, "priority", probabilities) if chosen is None else labels.fill_null(chosen),
+        priority=labels.fill_null(stage(brand)) if stage else decide(brand, "priority", probabilities),
         alarm=probabilities[:, 2],
         labelled=labels.is_not_null(),
     ).with_columns(priority_score=score(pl.col("priority"), pl.col("alarm")))

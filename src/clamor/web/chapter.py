@@ -36,6 +36,7 @@ def chapter_of(found: Findings, anchor: str, topics_shown: int, featured: Collec
         "drivers": {side: _drivers(found.topics, quotes, side) for side in ("negative", "positive")},
         "sources": _largest(counted, "source") if counted["source"].count() else [],
         "languages": _largest(counted, "lang")[:3] if counted["lang"].drop_nulls().n_unique() > 1 else [],
+        "accuracy": found.accuracy.to_dicts(),
         "aside": _aside(found.posts),
         **_over_time(found, counted),
         **_authors(counted),

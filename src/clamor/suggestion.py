@@ -1,0 +1,70 @@
+"""`suggest`: a sheet of the posts most worth labelling, which goes back in as `labels` once it is filled."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from clamor.classify.suggest import choose_posts
+from clamor.intake import Progress, each_brand, take_in
+from clamor.pipeline import analyze_brand
+from clamor.posts import LABEL, InputError
+from clamor.read import ReadOptions, Sources
+from clamor.write import write_table
+
+LARGEST_SHEET = 5000
+
+
+def suggest(
+    sources: Sources,
+    *,
+    count: int = 100,
+    brand: str | None = None,
+    own: str | Collection[str] = (),
+    labels: Sources | None = None,
+    out: str | PathLike[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    dates: Literal["day-first", "month-first"] | None = None,
+    timezone: str = "UTC",
+    since: str | datetime | None = None,
+    until: str | datetime | None = None,
+    progress: Progress = lambda step, done: None,
+) -> pl.DataFrame:
+    """`count` unlabelled posts, the most useful first, with our guess beside an empty column for each label.
+
+    Several brands take turns. `out` is a new CSV or XLSX file to write the sheet to.
+    """
+    if not 1 <= count <= LARGEST_SHEET:
+        raise InputError(f"--count {count}: ask for 1 to {LARGEST_SHEET:,} posts.")
+    if out is not None:
+        _check_sheet(Path(out))
+    options = ReadOptions(brand=brand, columns=columns or {}, dates=dates, timezone=timezone, since=since, until=until)
+    _, brands = take_in(sources, labels, options, progress)
+    sheets = []
+    for each in each_brand(brands, progress):
+        posts = analyze_brand(each, own=own).posts
+        eligible = (~posts["own"]).extend_constant(False, len(each.posts) - len(posts))
+        posts = posts.with_columns(topic_posts=pl.when(pl.col("topic").is_not_null()).then(pl.len().over("topic")))
+        sheets.append(posts[choose_posts(each, count, eligible)].with_row_index("turn"))
+    sheet = pl.concat(sheets).sort("turn", "brand").head(count).with_columns(topic="topic_name")
+    if sheet.is_empty():
+        raise InputError("There is nothing left to label: every post has a label, or is the brand's own.")
+    blank = pl.lit(None, pl.String)
+    pairs = (column for name in LABEL for column in (pl.col(name).alias(f"guess_{name}"), blank.alias(name)))
+    sheet = sheet.select("brand", "id", "text", *pairs, "topic_posts", blank.alias("whole_topic"), "author", "url")
+    if out is not None:
+        try:
+            write_table(sheet, Path(out))
+        except OSError as error:
+            raise InputError(f"Cannot write {out}: {error.strerror or error}.") from error
+    return sheet
+
+
+def _check_sheet(path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        raise InputError(f"--out {path}: a sheet's name must end in .csv or .xlsx.")
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold labels that you filled in. Name a new file with --out.")

@@ -1,0 +1,121 @@
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import clamor
+
+CARS = [
+    f"{start} Jaguar {end}"
+    for start in ("Test drove the new", "My dealer serviced the", "Selling our old")
+    for end in ("sedan today", "with the V8 engine", "car, great to drive", "electric SUV")
+]
+CATS = [
+    f"{start} jaguar {end}"
+    for start in ("Saw a wild", "The zoo has a baby", "Rangers rescued a")
+    for end in ("cub in the jungle", "hunting in the rainforest", "and other big cats", "among endangered animals")
+]
+JAGUARS = pl.DataFrame({"text": CARS + CATS}).with_row_index("id").cast(pl.String)
+
+
+def relevant(labels, **options):
+    return clamor.analyze(JAGUARS, brand="Jaguar", labels=pl.DataFrame(labels), **options).posts["relevant"].to_list()
+
+
+def test_with_no_labels_every_post_is_relevant(analysis):
+    assert analysis.posts["relevant"].all()
+
+
+def test_a_few_labels_teach_a_namesake():
+    labels = {"text": CARS[::5] + CATS[::5], "relevant": [True] * 3 + [False] * 3}
+    assert relevant(labels) == [True] * 12 + [False] * 12
+
+
+def test_marking_only_namesakes_leaves_the_rest_relevant():
+    found = relevant({"text": CATS[:8], "relevant": [False] * 8})
+    assert all(found[:12])
+    assert sum(found[20:]) <= 1
+
+
+def test_last_months_sheet_teaches_though_its_ids_recur():
+    texts = [
+        "Wild jaguar and cubs filmed in the jungle",
+        "A jaguar escaped from the zoo",
+        "Endangered big cats: the jaguar",
+    ]
+    texts += ["Jaguar recalls its sedan", "I drive a Jaguar SUV", "The engine of my Jaguar is at the dealer"]
+    found = relevant({"id": list("012345"), "text": texts, "relevant": [False] * 3 + [True] * 3})
+    assert all(found[:12])
+    assert sum(found[12:]) <= 2
+
+
+def test_a_label_teaches_only_its_own_brand():
+    posts = pl.concat(JAGUARS.with_columns(brand=pl.lit(name)) for name in ("Jaguar", "Zoo"))
+    labels = pl.DataFrame({"brand": "jaguar", "text": CATS, "relevant": False})
+    found = clamor.analyze(posts, labels=labels).posts
+    assert found.group_by("brand", maintain_order=True).agg(pl.col("relevant").sum()).rows() == [
+        ("Jaguar", 12),
+        ("Zoo", 24),
+    ]
+
+
+def test_a_labelled_post_keeps_its_labels_however_odd(example):
+    odd = {"relevant": False, "promo": True, "sentiment": "positive", "topic": "T1", "priority": "unimportant"}
+    post = example.filter(pl.col("text").str.contains("could have been killed"))["id"]
+    posts = clamor.analyze(example, labels=post.to_frame().with_columns(**{k: pl.lit(v) for k, v in odd.items()})).posts
+    assert posts.filter(id=post.item()).select(*odd).row(0, named=True) == odd
+    assert posts.filter(topic="T1")["topic_name"].unique().to_list() == ["T1"]
+
+
+def test_one_label_does_not_upset_the_other_answers(analysis, example):
+    posts = clamor.analyze(example, labels=example.head(1).select("id", sentiment=pl.lit("neutral"))).posts
+    assert (posts["sentiment"] == analysis.posts["sentiment"]).mean() > 0.95
+
+
+def test_labels_improve_the_answers_on_other_posts(analysis, example, truth):
+    # This user calls a price rise neutral, which no model would guess.
+    house_style = truth.with_columns(
+        sentiment=pl.when(topic="Price rise").then(pl.lit("neutral")).otherwise("sentiment")
+    )
+    taught, held_out = house_style.gather_every(2).select("id", "sentiment"), house_style.gather_every(2, 1)
+    before, after = (
+        clamor.evaluate(held_out, result.posts)["sentiment"]["accuracy"]
+        for result in (analysis, clamor.analyze(example, labels=taught))
+    )
+    assert after > before
+
+
+def test_one_row_labels_a_whole_topic(analysis, example):
+    topic = analysis.posts.filter(pl.col("text").str.contains("40 new stations"))["topic"].mode().item()
+    members = analysis.posts["topic"].eq_missing(topic)
+    sheet = example.filter(members).head(1).select("id", relevant=pl.lit("no"), whole_topic=pl.lit("yes"))
+    posts = clamor.analyze(example, labels=sheet).posts
+    assert members.sum() > 5
+    assert not posts.filter(members)["relevant"].any()
+    assert posts.filter(~members)["relevant"].mean() > 0.95
+
+
+def test_the_report_says_how_good_the_answers_are(example, truth):
+    result = clamor.analyze(example, labels=truth)
+    assert result.accuracy.filter(question="sentiment")["accuracy"].item() > 0.8
+    assert "How good the answers are" in result.report()
+
+
+def test_cross_validation_does_not_see_the_label_that_it_scores(example, truth):
+    noise = truth.select("id", relevant=pl.int_range(pl.len()).shuffle(0) % 2 == 0)
+    assert clamor.analyze(example, labels=noise).accuracy["accuracy"].item() < 0.62
+
+
+def test_the_order_of_labels_changes_nothing(example, truth):
+    labels = truth.gather_every(3)
+    one, other = (clamor.analyze(example, labels=rows).posts for rows in (labels, labels.reverse()))
+    assert_frame_equal(one, other, check_exact=True)
+
+
+def test_labels_for_other_posts_are_refused(example):
+    with pytest.raises(clamor.InputError, match="No label belongs"):
+        clamor.analyze(example, labels=pl.DataFrame({"id": ["nowhere"], "sentiment": ["positive"]}))
+
+
+def test_a_query_says_which_posts_are_relevant_and_a_label_overrules_it():
+    found = relevant({"text": CATS[:1], "relevant": [True]}, query="sedan OR engine OR car OR SUV")
+    assert found == [True] * 13 + [False] * 11

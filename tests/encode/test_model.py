@@ -1,0 +1,48 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from clamor.encode.model import WEIGHTS, load_model
+from clamor.words import split_words
+
+
+def encode(*texts):
+    return load_model().encode(split_words(pl.Series(texts)))
+
+
+def test_the_weights_fit_in_twenty_megabytes():
+    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) <= 20_000_000
+
+
+def test_a_posts_result_does_not_depend_on_its_neighbours(example):
+    texts = example["text"].to_list()
+    together = encode(*texts)
+    for index in range(0, len(texts), 5):
+        alone = encode(texts[index])
+        assert np.array_equal(alone.scores[0], together.scores[index])
+        assert np.array_equal(alone.vectors[0], together.vectors[index])
+
+
+@pytest.mark.parametrize(
+    "translations",
+    [
+        ("Mi vuelo tiene retraso", "La comida estaba deliciosa", "El banco bloqueó mi tarjeta"),
+        ("Mon vol est en retard", "Le repas était délicieux", "La banque a bloqué ma carte"),
+        ("Mein Flug hat Verspätung", "Das Essen war lecker", "Die Bank hat meine Karte gesperrt"),
+        ("Il mio volo è in ritardo", "Il cibo era delizioso", "La banca ha bloccato la mia carta"),
+        ("O meu voo está atrasado", "A comida estava deliciosa", "O banco bloqueou o meu cartão"),
+    ],
+)
+def test_a_sentence_is_nearest_to_its_translation(translations):
+    english = encode("My flight is delayed", "The food was delicious", "The bank blocked my card").vectors
+    assert (encode(*translations).vectors @ english.T).argmax(1).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("tag", ["#WorstServiceEver", "#worstserviceever"])
+def test_a_hashtag_is_read_as_words(tag):
+    tagged, spaced = encode(tag, "worst service ever").vectors
+    assert tagged @ spaced > 0.8
+
+
+def test_a_very_long_post_is_read():
+    assert np.linalg.norm(encode("terrible service " * 5000).vectors[0]) == pytest.approx(1, abs=1e-4)
