@@ -26,7 +26,7 @@ def matches(query: str, texts: pl.Series) -> pl.Series:
     text = readable(pl.col("text")).str.normalize("NFKC")
     # After the text come its hashtags as words, so that `never again` finds #NeverAgain.
     tags = unjoin(text.str.extract_all(r"#\w+").list.join("\0"))
-    searched = texts.cast(pl.String).to_frame("text").select(fold(text + "\0" + tags))
+    searched = texts.cast(pl.String).to_frame("text").select(fold(text + "\0" + tags + "\0"))
     try:
         return searched.select(condition.fill_null(False).alias(texts.name)).to_series()
     except pl.exceptions.ComputeError as error:

@@ -13,8 +13,11 @@ from clamor.read.table import NotPostsError, Table
 
 _SAMPLE = 300
 _MISSING = ["", "-", "--", "—", "na", "n/a", "#n/a", "n/d", "#n/d", "nan", "nat", "<na>", "null", "none", "\\n"]
-# Three words in a row, or a run of a script that has no spaces.
-_PROSE = r"\p{L}\S*\s+\S*\p{L}\S*\s+\S*\p{L}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}"
+# Three words in a row, not all capitalised as in a name or an address; or a run of a script that has no spaces.
+_PROSE = (
+    r"\p{L}\S*\s+\S*\p{L}\S*\s+\p{Ll}|\p{L}\S*\s+\p{Ll}\S*\s+\S*\p{L}"
+    r"|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}"
+)
 _NO_WORDS = r"^(?:[0-9.,]+|https?://\S+|true|false)$"
 
 Test = Callable[[pl.Series], pl.Series]
@@ -28,6 +31,12 @@ def _are_counts(cells: pl.Series) -> pl.Series:
     return read_counts(cells).is_not_null()
 
 
+def _are_spelled_dates(cells: pl.Series) -> pl.Series:
+    """Any number could be a serial or an epoch, so numbers do not count."""
+    spelled = cells.str.contains("[0-9]{2}") & ~cells.str.contains(r"^[0-9]*[.,]?[0-9]*$")
+    return spelled & are_dates(cells) if spelled.any() else spelled
+
+
 # What settles it between columns whose names both fit.
 _FITS: dict[str, Test] = {
     "created_at": are_dates,
@@ -37,8 +46,8 @@ _FITS: dict[str, Test] = {
 }
 # What gives a column away when no name fits.
 _SIGNS: dict[str, Test] = {
-    "created_at": lambda cells: are_dates(cells) & ~cells.str.contains(r"^[0-9.,]+$"),
-    "id": lambda cells: cells.str.contains(r"^[0-9]{17,19}$"),
+    "created_at": _are_spelled_dates,
+    "id": _like(r"^[0-9]{17,19}$"),
     "author": _like(r"^@[\w.@-]+$"),
     "lang": _like(r"^(?i:en|es|fr|de|it|pt|ca|und)$"),
     "url": _like(r"^https?://\S+/(?:status|statuses|posts?|comments|p)/\S+$"),
@@ -164,7 +173,7 @@ def _text(table: Table, free: list[str], guess: bool) -> str | None:
     if not guess:
         return None
     own = [name for name in free if not names.is_about_something_else(name) and share(name, r"^[\[{]\W") < 0.9]
-    prose = [name for name in own if share(name, _PROSE) >= 0.5 and _share(table, name, are_dates) < 0.5]
+    prose = [name for name in own if share(name, _PROSE) >= 0.5 and _share(table, name, _are_spelled_dates) < 0.5]
     # A column of a few recurring phrases is a category, unless there is nothing else.
     varied = [name for name in prose if _share(table, name, pl.Series.is_first_distinct) > 0.2]
     return _only(

@@ -1,7 +1,7 @@
 """What every format is parsed into: the input's own columns, and where each row came from."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -30,7 +30,7 @@ class Table:
     rows: pl.DataFrame
     unit: str = "row"
     broken: Sequence[tuple[int, str, str]] = ()
-    notes: Sequence[str] = field(default=())
+    notes: Sequence[str] = ()
     passable: bool = False
 
     @property

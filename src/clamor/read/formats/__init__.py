@@ -48,9 +48,9 @@ def _decoded(name: str, data: bytes) -> tuple[str, str]:
 
 
 def _text_tables(name: str, suffix: str, text: str, chosen: Mapping[str, str]) -> list[Table]:
-    if not re.search(r"\S", text):
-        raise NotPostsError(f"{name}: the file is empty.")
-    start = text[:4096]
+    start = text[:8192]
+    if not start.strip():
+        raise NotPostsError(f"{name}: {'it starts with pages of blanks' if text.strip() else 'the file is empty'}.")
     if _DOCUMENT.match(start) or len(_CONTROL.findall(start)) > max(2, len(start) // 20):
         raise NotPostsError(f"{name}: a document, a picture or a program, not a file of posts. {_ACCEPTED}.")
     limits.check(name, max(text.count("\n"), text.count("\r")), limits.LINES, "lines")

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -12,6 +11,7 @@ import polars as pl
 from clamor.cells import unescape
 from clamor.read import limits
 from clamor.read.formats.header import SAMPLE_ROWS, Header, about_header, find_header, under_header
+from clamor.read.formats.quoting import Row, has_a_row_on_each_line, one_line, split_rows
 from clamor.read.table import PLACE, Table, counted
 
 _ONE_COLUMN = "\x1f"  # a separator that no file uses
@@ -21,29 +21,24 @@ _BATCH = 50_000
 
 
 @dataclass(frozen=True)
-class Record:
-    """`line` is where it starts. It is not `whole` if a quote in it is never closed."""
-
-    line: int
-    cells: list[str]
-    raw: str
-    whole: bool = True
-
-
-@dataclass(frozen=True)
 class Layout:
     """A way to read a file, tried on its first records."""
 
     separator: str
-    records: list[Record]
+    records: list[Row]
     header: Header
 
     @property
-    def first(self) -> Record:
+    def first(self) -> Row:
         """The header; in a table without one, a record as wide as most."""
         if self.header.named:
             return self.records[self.header.row]
         return sorted(self.records, key=lambda record: len(record.cells))[len(self.records) // 2]
+
+    @property
+    def pattern(self) -> str:
+        """The separator in a regular expression."""
+        return f"\\x{ord(self.separator):02x}"
 
     @property
     def width(self) -> int:
@@ -56,30 +51,25 @@ class Layout:
 
     @property
     def is_plainly_a_table(self) -> bool:
-        return self.header.known >= 2 or (
-            self.width > 1 and self.is_even and (self.header.known > 0 or self.separator == "\t")
-        )
+        """Whether it is more than lines of prose, whose commas have a space after them."""
+        if self.separator == "\t" and self.width > 1 and self.is_even:
+            return True
+        spaced = f"{self.separator} " in self.first.raw
+        return self.header.known >= 2 or (self.header.known == 1 and self.width > 1 and self.is_even and not spaced)
 
     @property
     def merit(self) -> tuple[int, ...]:
-        known = self.header.known
-        return (
-            known if known >= 2 else 0,
-            self.width > 1 and self.is_even and self.header.named,
-            known,
-            self.is_even,
-            self.width,
-        )
+        return self.header.known, self.is_even, self.width
 
 
 def find_layout(text: str, chosen: Mapping[str, str]) -> Layout:
     """The separator that gives the most convincing header."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_LENGTH))
-    sample = text[: len(text) - len(text.lstrip()) + _SAMPLE_LENGTH] if text[0].isspace() else text[:_SAMPLE_LENGTH]
+    sample = text[:_SAMPLE_LENGTH]
     layouts = []
     for separator in _SEPARATORS:
         if separator == _ONE_COLUMN or separator in sample:
-            records = list(islice((record for record in _records(sample, separator) if record.cells), SAMPLE_ROWS))
+            records = list(islice((record for record in split_rows(sample, separator) if record.cells), SAMPLE_ROWS))
             layouts.append(Layout(separator, records, find_header([record.cells for record in records], chosen)))
     return max(layouts, key=lambda layout: layout.merit)
 
@@ -92,7 +82,7 @@ def delimited_table(name: str, text: str, layout: Layout) -> Table:
     titles = layout.first.cells if header.named else []
     # A post may start or end with a space, so only a padded header shows that cells are padded.
     padded = header.named and any(
-        title != title.strip() for title in _one_line(1, layout.first.raw, layout.separator, False).cells
+        title != title.strip() for title in one_line(1, layout.first.raw, layout.separator, False).cells
     )
 
     broken: list[tuple[int, str, str]] = []
@@ -108,13 +98,25 @@ def delimited_table(name: str, text: str, layout: Layout) -> Table:
         unescape(rows.drop(PLACE)).with_columns(rows[PLACE]),
         "line",
         [(line + start - 1, cause, raw) for line, cause, raw in broken],
-        about_header(name, header, [record.cells for record in layout.records[: header.row]]),
+        about_header(name, header, [record.cells for record in layout.records[: header.row]])
+        + _about_swallowed(name, rows, layout),
     )
+
+
+def _about_swallowed(name: str, rows: pl.DataFrame, layout: Layout) -> list[str]:
+    """Two stray quotes make the rows between them one cell, within the rules. All we can do is say so."""
+    mark = layout.pattern
+    first_cell, later_cell = rf"[^\s{mark}]*[0-9][^\s{mark}]*", rf"{mark}(?:[^\s{mark}][^\n{mark}]*)?"
+    row_inside = rf"\n{first_cell}(?:{later_cell}){{{min(layout.width, 6) - 1},}}(?:\n|$)"
+    if layout.width == 1 or rows.width == 1:
+        return []
+    lines = rows.filter(pl.any_horizontal(pl.col(pl.String).str.contains(row_inside)))[PLACE]
+    return [f"{name}, line {line}: a cell seems to hold other rows. Check for a stray quote." for line in lines.head(3)]
 
 
 def _by_polars(text: str, layout: Layout) -> pl.DataFrame | None:
     """The grid, if the text follows RFC 4180. On other texts Polars can drop quotes or join rows without a word."""
-    separator = f"\\x{ord(layout.separator):02x}"
+    separator = layout.pattern
     cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\r\n]*)'
     if not pl.Series([text]).str.contains(rf"\A(?:{cell}(?:{separator}|\r?\n))*{cell}\z")[0]:
         return None
@@ -125,7 +127,7 @@ def _by_polars(text: str, layout: Layout) -> pl.DataFrame | None:
     lines = 1 + grid.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series().cast(
         pl.Int64
     )
-    if grid.width != layout.width or ((lines > 1).any() and _has_a_row_on_each_line(text, layout.separator)):
+    if grid.width != layout.width or ((lines > 1).any() and has_a_row_on_each_line(text, layout.separator)):
         return None
     return grid.with_columns((lines.cum_sum() - lines + 1).alias(PLACE))
 
@@ -135,7 +137,7 @@ def _by_record(text: str, layout: Layout, padded: bool, broken: list[tuple[int, 
     schema = {str(place): pl.String for place in range(width)}
 
     def rows() -> Iterator[tuple[int, list[str]]]:
-        for record in _records(text, layout.separator, padded):
+        for record in split_rows(text, layout.separator, padded):
             cells = record.cells
             if record.line > 1 and not record.whole and len(cells) != width:
                 broken.append((record.line, "a quote that is never closed", record.raw))
@@ -149,45 +151,3 @@ def _by_record(text: str, layout: Layout, padded: bool, broken: list[tuple[int, 
         lines, cells = zip(*batch, strict=True)
         batches.append(pl.DataFrame(cells, schema, orient="row").with_columns(pl.Series(PLACE, lines)))
     return pl.concat(batches)
-
-
-def _records(text: str, separator: str, padded: bool = True) -> Iterator[Record]:
-    """A stray quote spoils only its own line: the lines that it swallowed are read again one by one."""
-    lines = io.StringIO(text, newline="").readlines()
-    start = 0
-    one_by_one = len(lines) if _has_a_row_on_each_line(text, separator) else 0
-    while start < len(lines):
-        if start < one_by_one:
-            yield _one_line(start + 1, lines[start], separator, padded)
-            start += 1
-            continue
-        base, rest = start, map(lines.__getitem__, range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=separator, skipinitialspace=padded, strict=True)
-        try:
-            for cells in reader:
-                end = base + reader.line_num
-                yield Record(start + 1, cells, "".join(lines[start:end]).rstrip("\r\n"))
-                start = end
-        except csv.Error:
-            one_by_one = max(start + 1, base + reader.line_num - 1)
-
-
-def _one_line(number: int, line: str, separator: str, padded: bool) -> Record:
-    """A line alone. Where its quotes do not follow the rules, they are part of the text."""
-    raw = line.rstrip("\r\n")
-    try:
-        return Record(number, next(csv.reader([raw], delimiter=separator, skipinitialspace=padded, strict=True)), raw)
-    except csv.Error:
-        mark = re.escape(separator)
-        cells = re.findall(rf'(?:^|{mark})(?: *"((?:[^"]|"")*+)" *(?={mark}|$)|([^{mark}]*))', raw)
-        return Record(
-            number, [quoted.replace('""', '"') or bare for quoted, bare in cells], raw, raw.count('"') % 2 == 0
-        )
-
-
-def _has_a_row_on_each_line(text: str, separator: str) -> bool:
-    """TSV is often written with no quoting, so a quote that starts a post must not join it to the next ones."""
-    if separator != "\t":
-        return False
-    tabs = {line.count("\t") for line in text.split("\n") if line.strip()}
-    return len(tabs) == 1 and tabs != {0} and "\n" in text

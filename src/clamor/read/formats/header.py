@@ -13,8 +13,8 @@ from clamor.read.table import PLACE, distinct_names
 SAMPLE_ROWS = 60
 Row = Sequence[str | None]
 
-# A number, a date, a link, a mention or a statement. Surveys have questions for headers, so those are not data.
-_DATA = re.compile(r"^[\d\W]*\d[\d\W]*$|^\d{4}-\d\d-\d\d|https?://|^@\w|^(?:\S+\s+){4}.*[^?]$", re.DOTALL)
+_VALUE = re.compile(r"^\W*\d[\d\W]*$|^\d{4}-\d\d-\d\d|https?://|^@\w")  # a number, a date, a link or a mention
+_STATEMENT = re.compile(r"^(?:\S+\s+){4}.*[^?]$", re.DOTALL)  # not a question, as surveys have those for headers
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,8 @@ class Header:
 def find_header(rows: Sequence[Row], chosen: Mapping[str, str]) -> Header:
     """The row with the most names that we know; failing that, the first that is as wide as the table."""
     wanted = {name.strip().casefold() for name in chosen.values()}
-    cells = [[(cell or "").strip() for cell in row] for row in rows]
-    known = [
-        len({cell for cell in row if cell and (cell.casefold() in wanted or names.is_known(cell))}) for row in cells
-    ]
+    cells = [[(cell or "").strip()[:500] for cell in row] for row in rows]
+    known = [_known(row, wanted, is_first=place == 0) for place, row in enumerate(cells)]
     if max(known, default=0) >= 2:
         return Header(known.index(max(known)), True, max(known))
     extents = [max((place for place, cell in enumerate(row, 1) if cell), default=0) for row in cells]
@@ -40,8 +38,14 @@ def find_header(rows: Sequence[Row], chosen: Mapping[str, str]) -> Header:
     wide = [place for place, extent in enumerate(extents) if extent >= usual] or [0]
     if named := [place for place in wide[:4] if known and known[place]]:
         return Header(named[0], True, 1)
-    is_data = not cells or any(_DATA.search(cell[:500]) for cell in cells[wide[0]])
+    is_data = not cells or any(_VALUE.search(cell) or _STATEMENT.match(cell) for cell in cells[wide[0]])
     return Header(0 if is_data else wide[0], not is_data, 0)
+
+
+def _known(row: list[str], wanted: set[str], is_first: bool) -> int:
+    """Data has words such as `post` and `link` too, so a few of them beside a value do not make a header."""
+    known = len({cell for cell in row if cell and (cell.casefold() in wanted or names.is_known(cell))})
+    return known if is_first or known > 3 or not any(map(_VALUE.search, row)) else 0
 
 
 def under_header(grid: pl.DataFrame, header: Row) -> pl.DataFrame:

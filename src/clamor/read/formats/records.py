@@ -50,11 +50,11 @@ def json_tables(name: str, text: str, chosen: Mapping[str, str]) -> list[Table]:
                         posts.add(line, post | _added_by_user(record, chosen))
                 elif isinstance(record, str):
                     records.add(line, {"text": record})
-                elif isinstance(record, dict) and record and (not doubtful or has_text(record)):
-                    records.add(line, flattened(record))
+                elif isinstance(record, dict) and (flat := flattened(record)) and (not doubtful or has_text(flat)):
+                    records.add(line, flat)
                 else:
                     broken.append((line, "not a post", value_as_text(record) or "null"))
-        tables = [columns.table() for columns in (posts, records) if columns.places]
+        tables = [columns.table(by_line=bool(broken)) for columns in (posts, records) if columns.places]
     except RecursionError:
         raise InputError(f"{name}: more than {limits.NESTING} levels of nesting, which is the limit.") from None
     if not tables:
@@ -83,6 +83,8 @@ class _Columns:
     def add(self, line: int, record: Record) -> None:
         row = len(self.places)
         self.places.append(line)
+        if row * len(self.cells) > limits.CELLS:
+            limits.check_shape(f"{self.name}, line {line}", row, len(self.cells))
         for key, value in record.items():
             if key not in self.cells:
                 limits.check_shape(f"{self.name}, line {line}", row, len(self.cells) + 1)
@@ -92,7 +94,7 @@ class _Columns:
                 column += [None] * (row - len(column))
             column.append(value)
 
-    def table(self) -> Table:
+    def table(self, by_line: bool) -> Table:
         height = len(self.places)
         limits.check_shape(self.name, height, len(self.cells))
         titles = distinct_names(map(value_as_text, self.cells))
@@ -100,7 +102,7 @@ class _Columns:
             _strings(title, cells + [None] * (height - len(cells)))
             for title, cells in zip(titles, self.cells.values(), strict=True)
         ]
-        if height > 1 and self.places[0] == self.places[-1]:  # all on one line
+        if not by_line and height > 1 and self.places[0] == self.places[-1]:  # all on one line
             return Table(self.name, numbered(pl.DataFrame(columns)), "record")
         return Table(self.name, numbered(pl.DataFrame(columns), self.places), "line")
 

@@ -55,6 +55,8 @@ def _by_column(value: Record) -> list[Record]:
         return []
     if len({tuple(cells) if isinstance(cells, dict) else len(cells) for cells in value.values()}) > 1:
         return []
+    if not all(key.isdigit() for cells in value.values() if isinstance(cells, dict) for key in cells):
+        return []
     columns = [cells.values() if isinstance(cells, dict) else cells for cells in value.values()]
     return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
 
