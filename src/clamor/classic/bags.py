@@ -29,7 +29,8 @@ def bags_of_words(posts: pl.DataFrame, *, stem: bool = False, keep_stop_words: b
     form = pl.col("form")
     wanted = form.str.contains(r"^[#@$]?[\p{L}\p{N}]") & ~form.str.contains(f"^{LINK}")
     wanted &= pl.lit(keep_stop_words) | ~fold(form).is_in(stop_words())
-    forms = words.forms.to_frame("form").select(pl.when(wanted).then(form.str.to_lowercase())).to_series()
+    term = form.str.to_lowercase().str.strip_suffix("'s")
+    forms = words.forms.to_frame("form").select(pl.when(wanted).then(term)).to_series()
     kept = forms.is_not_null().to_numpy()[words.ids]
     post, ids = words.text_of_word[kept], words.ids[kept]
     if stem:

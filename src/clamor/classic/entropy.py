@@ -12,4 +12,5 @@ def bits(counts: Ints) -> Floats:
 
 
 def _n_log_n(counts: Ints) -> Floats:
-    return counts * np.log2(np.maximum(counts, 1), dtype=float)
+    product: Floats = np.multiply(counts, np.log2(np.maximum(counts, 1)))
+    return product
