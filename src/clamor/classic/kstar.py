@@ -21,7 +21,8 @@ def k_star(documents: csr_array) -> Ints:
     clusters = np.arange(size)
     if size < 2:
         return clusters
-    similarity = np.concatenate(list(jaccard(documents, documents)))
+    rows = (row for block in jaccard(documents, documents) for row in block)
+    similarity = np.fromiter(rows, np.dtype((np.float32, size)), size)
     np.fill_diagonal(similarity, 0)
     threshold = similarity.sum(dtype=float) / (size * (size - 1)) * (1 + 1e-6)  # rounding must not lift a tie above it
 
