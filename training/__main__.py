@@ -10,10 +10,12 @@ import typer
 from clamor.encode.model import WEIGHTS, load_model
 from clamor.encode.pieces import split_pieces, tokenizer_of
 from clamor.files import replacing
+from clamor.read import read_labelled
 from clamor.words import split_words
 from training.batches import label_numbers, shuffled_batches, validation_scores
 from training.corpus import SEED, build_corpus
 from training.export import export
+from training.pairs import learn_pairs
 from training.student import Lessons, Student, distil
 from training.teacher import Teacher, fine_tune, label_corpus
 from training.vocabulary import choose_pieces, describe_pieces
@@ -22,11 +24,9 @@ from training.vocabulary import choose_pieces, describe_pieces
 def main(
     data: Annotated[Path, typer.Argument(exists=True, help="The folder with train/, replab/, streams/ and measure/.")],
     work: Annotated[Path, typer.Option(help="Where checkpoints are kept.")] = Path("build/training"),
-    out: Annotated[Path, typer.Option(help="Where the weights go.")] = WEIGHTS,
 ) -> None:
     """Fine-tune the teacher, let it label the corpus, distil the student from it and export that as int8."""
     work.mkdir(parents=True, exist_ok=True)
-    out.mkdir(parents=True, exist_ok=True)
     corpus = build_corpus(data)
     words = split_words(corpus["text"])
 
@@ -45,11 +45,14 @@ def main(
     distil(student, Lessons(pieces, vectors, scores, label_numbers(corpus)), rows, work / "student.pt")
 
     samples = [pieces.batch(batch) for batch in shuffled_batches(rows, pieces.lengths, 64, 1, SEED)[:200]]
-    with replacing(out / "student.onnx") as graph, replacing(out / "vocabulary.parquet") as listing:
+    with replacing(WEIGHTS / "student.onnx") as graph, replacing(WEIGHTS / "vocabulary.parquet") as listing:
         export(student, samples, graph)
         vocabulary.select("piece", "score").write_parquet(listing, compression_level=19)
 
-    of_student = validation_scores(corpus, load_model(out).encode(words).scores)
+    fit = read_labelled(data / "replab/fit.csv.gz").posts
+    learn_pairs(fit.filter("relevant"))
+
+    of_student = validation_scores(corpus, load_model().encode(words).scores)
     with pl.Config(tbl_rows=-1, float_precision=3):
         print(of_student.join(validation_scores(corpus, scores), ["head", "origin", "posts"], suffix="_teacher"))
 

@@ -83,7 +83,10 @@ class Graph:
             *(self.as_bytes(normal, block.neighbours), *self.scale(block.neighbours, "in")),
             *(taps[:, None], steps, np.zeros(WIDTH, np.int8)),
             *self.scale(block.neighbours, "out"),
-            **{"group": WIDTH, "pads": [TAPS // 2] * 2, "channels_last": 1, "domain": RUNTIME},
+            group=WIDTH,
+            pads=[TAPS // 2] * 2,
+            channels_last=1,
+            domain=RUNTIME,
         )
         mixed = self.node(
             "QLinearAdd",

@@ -57,6 +57,10 @@ def averager(groups: Ints, size: int) -> csr_array:
     return csr_array((weights, (groups[rows].astype(np.int32), rows)), shape=(size, len(groups)))
 
 
+def columns(table: csr_array, wanted: Ints) -> csr_array:
+    return csr_array(table[:, wanted])
+
+
 def numbered(values: pl.Series) -> Ints:
     """Each value's place among the distinct values in rising order, or -1 for null."""
     return (values.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()

@@ -9,7 +9,7 @@ import polars as pl
 from clamor.posts import LABEL, POST, InputError
 from clamor.voices import Voices, hear, wording
 
-_GIVEN = {**LABEL, "whole_topic": pl.Boolean}
+_GIVEN = {**LABEL, "whole_topic": pl.Boolean()}
 
 
 @dataclass(frozen=True)

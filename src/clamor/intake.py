@@ -18,7 +18,7 @@ def take_in(
 ) -> tuple[Reading, list[Brand]]:
     progress("Reading", 0)
     reading = read_posts(sources, options)
-    given = None if labels is None else name_entities(read_labels(labels), reading.posts)
+    given = None if labels is None else name_entities(read_labels(labels, options), reading.posts)
     return reading, list(split_brands(reading.posts, given))
 
 

@@ -7,38 +7,44 @@ TIME = pl.Datetime("us", "UTC")
 # What comes from the input. `brand`, `id` and `text` are never null, and (`brand`, `id`) is unique.
 POST = pl.Schema(
     {
-        "brand": pl.String,
-        "id": pl.String,
+        "brand": pl.String(),
+        "id": pl.String(),
         "created_at": TIME,
-        "source": pl.String,
-        "author": pl.String,
-        "followers": pl.Int64,
-        "lang": pl.String,
-        "text": pl.String,
-        "reposts": pl.Int64,
-        "likes": pl.Int64,
-        "reply_to": pl.String,
-        "url": pl.String,
+        "source": pl.String(),
+        "author": pl.String(),
+        "followers": pl.Int64(),
+        "lang": pl.String(),
+        "text": pl.String(),
+        "reposts": pl.Int64(),
+        "likes": pl.Int64(),
+        "reply_to": pl.String(),
+        "url": pl.String(),
     }
 )
 
 # The five questions. A null in a table of labels means "not labelled".
 LABEL = pl.Schema(
-    {"relevant": pl.Boolean, "promo": pl.Boolean, "sentiment": pl.String, "topic": pl.String, "priority": pl.String}
+    {
+        "relevant": pl.Boolean(),
+        "promo": pl.Boolean(),
+        "sentiment": pl.String(),
+        "topic": pl.String(),
+        "priority": pl.String(),
+    }
 )
 
 # What an analysis adds to a post.
 ANSWER = pl.Schema(
     {
-        "own": pl.Boolean,
-        "relevant": pl.Boolean,
-        "promo": pl.Boolean,
-        "sentiment": pl.String,
-        "topic": pl.String,
-        "topic_name": pl.String,
-        "theme": pl.String,
-        "priority": pl.String,
-        "priority_score": pl.Float64,
+        "own": pl.Boolean(),
+        "relevant": pl.Boolean(),
+        "promo": pl.Boolean(),
+        "sentiment": pl.String(),
+        "topic": pl.String(),
+        "topic_name": pl.String(),
+        "theme": pl.String(),
+        "priority": pl.String(),
+        "priority_score": pl.Float64(),
     }
 )
 

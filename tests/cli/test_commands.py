@@ -61,7 +61,7 @@ def test_bad_input_is_one_message_and_status_two(example_path, tmp_path, options
 def test_rows_that_cannot_be_read_are_shown_and_saved_and_do_not_linger(example_path, tmp_path):
     (tmp_path / "in.csv").write_text("id,text\n1,good morning\n2,\n")
     result = run("analyze", tmp_path / "in.csv", "--out", tmp_path / "out")
-    assert "1 row could not be read" in result.stdout
+    assert "Rejected 1 row" in result.stdout
     assert (tmp_path / "out/rejects.csv").exists()
     run("analyze", example_path, "--out", tmp_path / "out")
     assert not (tmp_path / "out/rejects.csv").exists()

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, hstack
 
-from clamor.arrays import Floats, Ints, one_hot, softmax
+from clamor.arrays import Floats, Ints, columns, one_hot, softmax
 from clamor.brand import Brand
 from clamor.posts import LEVELS
 from clamor.threads import one_blas_thread
@@ -92,13 +92,15 @@ def decide(brand: Brand, question: str, probabilities: Floats) -> pl.Series:
 
 
 def _features(brand: Brand, wanted: Ints, taught: Ints, freedom: Freedom) -> tuple[Floats, csr_array]:
-    """A row for each `wanted` voice. Scales come from the `taught` alone, so unlabelled posts cannot sway each other."""
+    """A row for each `wanted` voice. Scales come from the `taught` alone, so other posts cannot sway each other."""
     voices = brand.voices
     encoded, frequency = voices.encoded.take(wanted), voices.terms.frequency(taught)
     scores = encoded.scores * encoded.readable[:, None]
     base_rate = np.full((len(wanted), 1), freedom.base_rate, np.float32)
     dense = np.hstack([freedom.meaning * encoded.vectors, freedom.scores * scores, base_rate])
-    words = voices.terms.weighted(np.log((len(taught) + 10) / (frequency + 1)), wanted)[:, frequency > 0]
+    words = columns(
+        voices.terms.weighted(np.log((len(taught) + 10) / (frequency + 1)), wanted), np.flatnonzero(frequency)
+    )
     authors = one_hot(brand.posts["author"].gather(voices.first_post))
     authors = authors[wanted][:, np.unique(authors[taught].indices)]
     return dense, csr_array(hstack([freedom.words * words, freedom.author * authors], "csr"))

@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 
 from clamor.cli.analyze import analyze
+from clamor.cli.compare import compare
 from clamor.cli.evaluate import evaluate
 from clamor.cli.suggest import suggest
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (analyze, suggest, evaluate):
+for command in (analyze, suggest, evaluate, compare):
     app.command(no_args_is_help=True)(command)
 
 

@@ -71,12 +71,8 @@ def _summarise(analysis: "Analysis", out: Path) -> None:
     screen = options.console()
     for note in analysis.reading.notes:
         screen.print(options.printable(note), style="dim", soft_wrap=True)
-    if rejects := len(analysis.reading.rejects):
-        screen.print(
-            f"{counting(rejects, 'row')} could not be read; see {out / 'rejects.csv'}", style="yellow", soft_wrap=True
-        )
-        for reject in analysis.reading.rejects.head(3).iter_rows(named=True):
-            screen.print(options.printable(f"  {reject['file']}, {reject['place']}: {reject['cause']}"), soft_wrap=True)
+    if len(analysis.reading.rejects):
+        screen.print(f"The rejected rows are in {out / 'rejects.csv'}", style="yellow", soft_wrap=True)
     aside = sum(found.posts["set_aside"].count() for found in analysis.findings)
     screen.print(
         f"\n{counting(len(analysis.posts), 'post')} ({aside:,} set aside), {counting(len(analysis.topics), 'topic')}, "

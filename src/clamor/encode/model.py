@@ -69,11 +69,11 @@ class Model:
 
 
 @cache
-def load_model(folder: Path = WEIGHTS) -> Model:
+def load_model() -> Model:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # batches are small, so a core for each beats all cores on one
-    session = onnxruntime.InferenceSession(folder / "student.onnx", options, providers=["CPUExecutionProvider"])
-    return Model(session, tokenizer_of(pl.read_parquet(folder / "vocabulary.parquet")))
+    session = onnxruntime.InferenceSession(WEIGHTS / "student.onnx", options, providers=["CPUExecutionProvider"])
+    return Model(session, tokenizer_of(pl.read_parquet(WEIGHTS / "vocabulary.parquet")))
 
 
 def _in_latin_script(words: Words) -> Flags:

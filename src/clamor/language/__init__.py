@@ -5,7 +5,12 @@ from pathlib import Path
 
 
 @cache
+def stop_words_by_language() -> dict[str, list[str]]:
+    """Words that say nothing about a post's subject."""
+    paths = sorted(Path(__file__).parent.glob("*.txt"))
+    return {path.stem: path.read_text(encoding="utf-8").split() for path in paths}
+
+
+@cache
 def stop_words() -> list[str]:
-    """Words that say nothing about a post's subject, in any of our languages."""
-    texts = (path.read_text(encoding="utf-8") for path in Path(__file__).parent.glob("*.txt"))
-    return sorted({word for text in texts for word in text.split()})
+    return sorted({word for words in stop_words_by_language().values() for word in words})

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from clamor.posts import LABEL, NO_BRAND, InputError
+from clamor.posts import LABEL, InputError
 from clamor.read.columns import check_chosen, filled, find_columns, listed
 from clamor.read.fields import texts_of
 from clamor.read.identity import read_ids
@@ -25,9 +25,7 @@ def read_labels(sources: Sources, options: ReadOptions = ReadOptions()) -> pl.Da
     check_chosen(tables, options.columns, LABEL)
     sheets = each_table(tables, lambda table: _read_sheet(table, options), passed)
     labels = pl.concat([pl.DataFrame(schema=_WHOSE), *sheets], how="diagonal")
-    labels = labels.select(name for name in [*_WHOSE, *LABEL, ENTITY] if name in labels.columns)
-    if (labels["brand"] == NO_BRAND).all():  # our own output for posts that named no brand
-        labels = labels.with_columns(pl.col("brand").replace(NO_BRAND, None))
+    labels = labels.select(name for name in [*_WHOSE, *LABEL, "whole_topic", ENTITY] if name in labels.columns)
     return _joined(labels) if len(sheets) > 1 else labels
 
 
@@ -53,7 +51,7 @@ def require_labels(table: Table, options: ReadOptions) -> dict[str, str]:
 
 
 def _read_sheet(table: Table, options: ReadOptions) -> pl.DataFrame:
-    label_columns = {label: name for label, name in require_labels(table, options).items() if label in LABEL}
+    label_columns = {label: name for label, name in require_labels(table, options).items() if label != "split"}
     rest = Table(table.name, table.rows.drop(set(label_columns.values())), table.unit)
     # Beside ids, a column of prose with an unknown name is likelier to be the labeller's remarks than the posts.
     found = find_columns(rest, options.columns, _WHOSE, guess=False)

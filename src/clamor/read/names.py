@@ -42,6 +42,7 @@ LABEL_NAMES = {
     "sentiment": "sentiment sentimiento polarity polaridad",
     "topic": "topic tema",
     "priority": "priority prioridad topicpriority",
+    "whole_topic": "wholetopic todoeltema",
     "split": "split particion",
 }
 CLASS_NAMES = "class clase label etiqueta"

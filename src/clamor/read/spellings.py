@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from clamor.posts import LABEL, InputError
+from clamor.posts import InputError
 from clamor.read import names
 from clamor.read.columns import chosen_columns, filled
 from clamor.read.table import Table
@@ -28,6 +28,7 @@ _SPELLINGS = {
         "mildly_important": "mildly_important, medianamente importante, algo importante, moderadamente importante",
         "unimportant": "unimportant, not important, sin importancia, no importante",
     },
+    "whole_topic": {"true": f"{_YES}, x", "false": _NO},
     "split": {
         "train": "train, training, entrenamiento, dev, val, validation, validación",
         "test": "test, testing, prueba",
@@ -38,7 +39,10 @@ _FOUR_CLASSES = ["satisfaction", "dissatisfaction", "exclusion", "satisfaccion",
 
 
 def find_labels(table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
-    """`{label: the table's column}`, with `split`. A column named `class` or `label` counts if it holds sentiments."""
+    """`{label: the table's column}`, with `split` and `whole_topic`.
+
+    A column named `class` or `label` counts if it holds sentiments.
+    """
     found = chosen_columns(table, chosen, names.LABEL_NAMES)
     free = {names.squashed(name): name for name in reversed(table.columns) if name not in found.values()}
     for label, spellings in names.LABEL_NAMES.items():
@@ -74,7 +78,7 @@ def _read(table: Table, label: str, name: str) -> pl.Series:
     if (unknown := levels.is_null() & cells.is_not_null()).any():
         accepted = "; ".join(_SPELLINGS[label].values()).replace(" 1.0,", "").replace(" 0.0,", "")
         raise InputError(f"{table.first(unknown, name)} is not a known {label} label. Use one of: {accepted}.")
-    return levels == "true" if LABEL.get(label) == pl.Boolean else levels
+    return levels == "true" if "true" in _SPELLINGS[label] else levels
 
 
 def _levels(label: str) -> dict[str, str]:

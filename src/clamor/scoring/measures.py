@@ -41,7 +41,7 @@ def score_levels(gold: pl.Series, run: pl.Series, levels: Sequence[str | bool]) 
         "macro_f1": f1[present].mean(),
         "macro_recall": recall[present].mean(),
     }
-    for index in present:
+    for index in present.tolist():
         level = str(levels[index]).lower()
         scores |= {f"precision_{level}": precision[index], f"recall_{level}": recall[index], f"f1_{level}": f1[index]}
     return {measure: float(value) for measure, value in scores.items()}
@@ -76,7 +76,7 @@ def _ratio(part: Floats, whole: Floats, otherwise: float = 0) -> Floats:
     return np.where(whole > 0, part / np.where(whole > 0, whole, 1), otherwise)
 
 
-def _reliability_and_sensitivity(reliability: float, sensitivity: float) -> dict[str, float]:
+def _reliability_and_sensitivity(reliability: np.floating, sensitivity: np.floating) -> dict[str, float]:
     total = reliability + sensitivity
     f_rs = 2 * reliability * sensitivity / total if total else 0
     return {"reliability": float(reliability), "sensitivity": float(sensitivity), "f_rs": float(f_rs)}

@@ -1,27 +1,76 @@
-"""Voices into topics."""
+"""Voices into topics, with no count given and no step quadratic in their number.
+
+A block of voices is clustered by average link on the learned pair probability. Where there are more voices than fit
+in a block, each joins the nearest topic found so far, and those that fit badly supply the next block.
+"""
 
 import numpy as np
 import polars as pl
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 
-from clamor.arrays import Ints
+from clamor.arrays import Floats, Ints, members
 from clamor.brand import Brand
+from clamor.threads import one_blas_thread
+from clamor.topics.guide import follow_labels
+from clamor.topics.pairs import block_of, same_topic
 from clamor.topics.space import Space, space_of
 
-
-def _sim(a: Space, b: Space):
-    return 0.5 * a.meaning @ b.meaning.T + 0.5 * (a.words @ b.words.T).toarray()
+BLOCK = 2400
+CUT = 0.17  # the mean pair probability below which two groups stay apart. Best on RepLab's fit brands
+ROUNDS = 4
+FITS = 0.36  # likeness to a topic's centre: a voice below this looks for a better topic,
+BELONGS = 0.27  # and one that stays below this is a one-off
+LARGEST_SHARE = 0.07  # a topic with more of the voices, and over half a block of them, is clustered again on its own
+SEEDS = 3  # the fewest voices of a block that others may gather round
 
 
 def group_posts(brand: Brand) -> pl.Series:
+    """Our topic stage. Copies share a group, and the user's topic labels gather the posts that belong with them."""
     space = space_of(brand.voices)
-    rows = np.random.default_rng(0).permutation(len(space))[:3000]
-    part = space.take(rows)
-    groups = np.zeros(len(space), int)
-    if len(rows) > 1:
-        found = fcluster(linkage(squareform(2 - _sim(part, part), checks=False), "average"), 2 - 0.12, "distance") - 1
-        if len(rows) < len(space):
-            groups = _sim(space, part.means(found)).argmax(1)
-        groups[rows] = found
-    return brand.labels["topic"].fill_null("\x1f" + pl.Series(groups[brand.voices.of_post]).cast(pl.String))
+    with one_blas_thread():
+        groups = _link(brand, space, np.arange(len(space))) if len(space) <= BLOCK else _gather(brand, space)
+        return follow_labels(brand, space, groups)
+
+
+def _link(brand: Brand, space: Space, voices: Ints) -> Ints:
+    if len(voices) < 2:
+        return np.arange(len(voices))
+    tree = linkage(1 - same_topic(block_of(brand, space, voices)).astype(float), "average")
+    groups: Ints = fcluster(tree, 1 - CUT, "distance") - 1
+    return groups
+
+
+def _gather(brand: Brand, space: Space) -> Ints:
+    shuffled = np.random.default_rng(0).permutation(len(space))
+    groups, fit = np.full(len(space), -1), np.zeros(len(space), np.float32)
+    waiting = shuffled
+    for _ in range(ROUNDS):
+        if len(waiting) <= BLOCK:
+            break
+        _offer(space, np.arange(len(space)), _seeds(brand, space, waiting[:BLOCK]), groups, fit)
+        waiting = waiting[BLOCK:][fit[waiting[BLOCK:]] < FITS]
+    for voices in members(groups[shuffled]):
+        if len(voices) > max(LARGEST_SHARE * len(space), BLOCK / 2):
+            fit[shuffled[voices]] = 0
+            _offer(space, shuffled[voices], _seeds(brand, space, shuffled[voices[:BLOCK]]), groups, fit)
+
+    groups, fit = space.nearest(space.centres(np.where(fit >= BELONGS, groups, -1)))
+    # What still fits nowhere has a last block to itself, in which even two voices make a topic.
+    alone = shuffled[fit[shuffled] < BELONGS]
+    groups[alone] = len(space) + np.arange(len(alone))
+    groups[alone[:BLOCK]] = 2 * len(space) + _link(brand, space, alone[:BLOCK])
+    return groups
+
+
+def _seeds(brand: Brand, space: Space, voices: Ints) -> Space:
+    groups = _link(brand, space, voices)
+    sizes = np.bincount(groups)
+    large = sizes >= min(SEEDS, sizes.max())
+    return space.take(voices).centres(np.where(large, np.cumsum(large) - 1, -1)[groups])
+
+
+def _offer(space: Space, voices: Ints, centres: Space, groups: Ints, fit: Floats) -> None:
+    """Move those of `voices` that fit one of the new `centres` better than where they are."""
+    nearest, likeness = space.take(voices).nearest(centres)
+    better = likeness > fit[voices]
+    groups[voices[better]], fit[voices[better]] = groups.max() + 1 + nearest[better], likeness[better]

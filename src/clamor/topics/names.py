@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -116,9 +117,9 @@ def _phrases(tokens: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _names_from(phrases: list[dict]) -> list[str]:
+def _names_from(phrases: list[dict[str, Any]]) -> list[str]:
     """The group's name, then longer ones for when another group has it already."""
-    chosen: list[dict] = []
+    chosen: list[dict[str, Any]] = []
     for phrase in phrases:
         if not _repeats([*phrase["stems"], *(stem for other in chosen for stem in other["stems"])]):
             chosen.append(phrase)

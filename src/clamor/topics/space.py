@@ -1,21 +1,26 @@
 """The space in which voices are compared: what they mean, and the words that they use."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from clamor.arrays import Floats, Ints, averager, unit
+from clamor.arrays import Floats, Ints, averager, columns, unit
 from clamor.encode.model import Encoded
+from clamor.threads import in_parallel
 from clamor.voices import Voices
 
-# Ten posts may all be about one thing, so only a larger number's mean is taken for "what all the brand's posts share".
+# Ten posts may all be about one thing, so only a larger number's mean is taken for what all of a brand's posts share.
 CENTRE_DOUBT = 30
+MEANING_SHARE = 0.4  # of likeness; words have the rest. Best on RepLab's fit brands
+FAINTEST_WORD = 0.02  # in a centre of length one; dropping fainter ones makes centres twenty times smaller
+ROWS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
 class Space:
-    """Rows of unit length for voices, or their means for groups: the product of two means is the mean of products."""
+    """A row for each voice or centre. The likeness of two rows is the sum of the products of their two parts."""
 
     meaning: Floats
     words: csr_array
@@ -26,9 +31,31 @@ class Space:
     def take(self, rows: Ints) -> "Space":
         return Space(self.meaning[rows], self.words[rows])
 
-    def means(self, groups: Ints) -> "Space":
+    def centres(self, groups: Ints) -> "Space":
+        """A row of length one for each group number. Rows in group -1 are left out."""
         mean = averager(groups, groups.max(initial=-1) + 1)
-        return Space(mean @ self.meaning, csr_array(mean @ self.words))
+        meaning, words = mean @ self.meaning, csr_array(mean @ self.words)
+        lengths = np.sqrt(np.square(meaning).sum(1) + (words * words).sum(1)) + np.float32(1e-9)
+        words.data /= np.repeat(lengths, np.diff(words.indptr))
+        words.data[words.data < FAINTEST_WORD] = 0
+        words.eliminate_zeros()
+        return Space(meaning / lengths[:, None], words)
+
+    def nearest(self, centres: "Space", bonus: Callable[[slice], Floats] | None = None) -> tuple[Ints, Floats]:
+        """For each row, the centre that is most like it and how much. `bonus` adds to some rows' likenesses."""
+        terms = np.unique(centres.words.indices)
+        words, of_centres = columns(self.words, terms), columns(centres.words, terms).T.toarray(order="C")
+
+        def best(rows: slice) -> tuple[Ints, Floats]:
+            likeness = self.meaning[rows] @ centres.meaning.T
+            likeness += words[rows] @ of_centres
+            if bonus:
+                likeness += bonus(rows)
+            chosen = likeness.argmax(1)
+            return chosen, likeness[np.arange(len(chosen)), chosen]
+
+        found = in_parallel(best, (slice(start, start + ROWS_AT_ONCE) for start in range(0, len(self), ROWS_AT_ONCE)))
+        return np.concatenate([chosen for chosen, _ in found]), np.concatenate([likeness for _, likeness in found])
 
 
 def centred(encoded: Encoded, voices: Voices) -> Floats:
@@ -40,7 +67,9 @@ def centred(encoded: Encoded, voices: Voices) -> Floats:
 
 
 def space_of(voices: Voices) -> Space:
+    """A word weighs the root of its inverse frequency. One that a single voice uses joins nothing: it is left out."""
     frequency = voices.terms.frequency()
-    return Space(
-        centred(voices.encoded, voices), voices.terms.weighted(np.log((len(voices) + CENTRE_DOUBT) / (frequency + 1)))
-    )
+    words = voices.terms.weighted(np.sqrt(np.log((len(voices) + CENTRE_DOUBT) / (frequency + 1))) * (frequency > 1))
+    meaning = centred(voices.encoded, voices)
+    meaning *= np.float32(np.sqrt(MEANING_SHARE))
+    return Space(meaning, words * np.float32(np.sqrt(1 - MEANING_SHARE)))

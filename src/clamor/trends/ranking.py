@@ -10,16 +10,16 @@ from clamor.trends.series import Calendar, tally
 
 ALERT = pl.Schema(
     {
-        "brand": pl.String,
-        "topic": pl.String,
-        "topic_name": pl.String,
+        "brand": pl.String(),
+        "topic": pl.String(),
+        "topic_name": pl.String(),
         "raised_at": TIME,
-        "reason": pl.String,
+        "reason": pl.String(),
         "since": TIME,
-        "posts": pl.Int64,
-        "share": pl.Float64,
-        "usual_share": pl.Float64,
-        "net_sentiment": pl.Float64,
+        "posts": pl.Int64(),
+        "share": pl.Float64(),
+        "usual_share": pl.Float64(),
+        "net_sentiment": pl.Float64(),
     }
 )
 TOPIC_COLUMNS = ["brand", "topic", "topic_name", "theme", "posts", "net_sentiment", "priority", "reason"]

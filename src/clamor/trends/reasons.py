@@ -59,7 +59,8 @@ def topic_reason(topic: Mapping[str, Any], burst: str | None, period: timedelta 
         said.append("Little in it affects the brand's reputation.")
     if period and not burst and topic["trend"] in ("rising", "falling"):
         said.append(
-            f"Its share is {topic['trend']}: {topic['recent']:,} in the last {lasting(period)}, after {topic['previous']:,}."
+            f"Its share of posts is {topic['trend']}: {topic['recent']:,} in the last {lasting(period)}, "
+            f"after {topic['previous']:,}."
         )
     if topic["reposts"] >= max(20, 2 * posts):
         said.append(f"Reposted {topic['reposts']:,} times.")

@@ -38,7 +38,7 @@ def tally() -> list[pl.Expr]:
 
 @dataclass(frozen=True)
 class Calendar:
-    """Bins from the first post to the last, in a time zone. `period` is the latest stretch, to set beside the one before."""
+    """Bins from the first post to the last, in a time zone. `period` is the length of two to compare."""
 
     starts: pl.Series
     every: str

@@ -20,10 +20,7 @@ def round_top(largest: float) -> int:
 def time_labels(calendar: Calendar) -> list[tuple[float, str]]:
     """Labels for a time axis, each with its place in percent. They fall on whole days or months where they can."""
     starts: list[datetime] = calendar.starts.to_list()
-    if calendar.every == "1y":
-        spellings = ["%Y"]
-    else:
-        spellings = ["%Y", "%b %Y", "{day} %b", "{day} %b %H:00", "%H:%M"]
+    spellings = ["%Y"] if calendar.every == "1y" else ["%Y", "%b %Y", "{day} %b", "{day} %b %H:00", "%H:%M"]
     for spelling in spellings:
         labels = [start.strftime(spelling).format(day=start.day) for start in starts]
         changes = [index for index in range(1, len(labels)) if labels[index] != labels[index - 1]]

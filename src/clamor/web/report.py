@@ -14,8 +14,7 @@ from clamor.web.page import render
 CHAPTERS = 12
 TOPICS = 300
 BRANDS_COMPARED = 100
-FEATURED = 5
-FEATURED_WHEN_CALM = 3
+FEWEST_FEATURED, MOST_FEATURED = 3, 5
 
 
 def render_report(findings: Sequence[Findings], rejects: int = 0) -> str:
@@ -23,8 +22,8 @@ def render_report(findings: Sequence[Findings], rejects: int = 0) -> str:
     topics = pl.concat(found.topics for found in findings).filter(pl.col("posts") > 0)
     topics = topics.sort("priority_score", descending=True, maintain_order=True)
     urgent = topics.filter(priority="alert")
-    featured = (
-        urgent.head(FEATURED) if len(urgent) else topics.filter(priority="mildly_important").head(FEATURED_WHEN_CALM)
+    featured = topics.filter(pl.col("priority") != "unimportant").head(
+        min(max(len(urgent), FEWEST_FEATURED), MOST_FEATURED)
     )
 
     voices = _share_of_voice(findings, urgent, featured)

@@ -1,0 +1,129 @@
+"""Every accuracy figure, with default settings: `python -m benchmarks.accuracy DATA`.
+
+Exits with status 1 if a figure is worse than its floor in `floors.toml`, which is how CI holds them.
+"""
+
+import tomllib
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated
+
+import polars as pl
+import typer
+from sklearn.metrics import f1_score, roc_auc_score
+
+import clamor
+from clamor.posts import LABEL
+from clamor.read import read_labelled, read_posts
+
+Figures = Iterator[tuple[str, float]]
+
+
+def scores(gold: pl.DataFrame, **options: pl.DataFrame) -> dict[str, dict[str, float]]:
+    return clamor.evaluate(gold, clamor.analyze(gold, **options).posts)
+
+
+def topics(data: Path, check: pl.DataFrame) -> Figures:
+    found = scores(check.filter("relevant", split="test"))["topic"]
+    yield "check brands, topics: AMI", found["ami"]
+    yield "check brands, topics: F(R,S)", found["f_rs"]
+    yield "check brands, topics: largest", found["largest_topic"]
+    for name in ("tweet89", "banking77"):
+        yield f"{name}: AMI", scores(read_labelled(data / f"measure/{name}.csv.gz").posts)["topic"]["ami"]
+    themes = clamor.analyze(data / "measure/sib200_es_en.csv.gz").posts.sort(pl.col("id").cast(int))["theme"]
+    yield "sib200_es_en: translations share a theme", (themes[: len(themes) // 2] == themes[len(themes) // 2 :]).mean()
+
+
+def sentiment(data: Path, check: pl.DataFrame) -> Figures:
+    def on(name: str, *where: pl.Expr) -> dict[str, float]:
+        posts = read_labelled(data / f"measure/{name}.csv.gz").posts.filter(True, *where)
+        return scores(posts.select("id", "text", "sentiment"))["sentiment"]
+
+    yield "TweetEval: macro recall", on("tweeteval_test")["macro_recall"]
+    yield "airlines_en: macro-F1", on("airlines_en")["macro_f1"]
+    yield "xlmt_es: macro-F1", on("xlmt_es")["macro_f1"]
+    for language in ("fr", "de", "it", "pt"):
+        yield f"xlmt_other, {language}: macro-F1", on("xlmt_other", pl.col("lang") == language)["macro_f1"]
+
+
+def priors(data: Path, check: pl.DataFrame) -> Figures:
+    gold = check.filter("relevant", split="test")
+    run = clamor.analyze(gold).posts
+    yield "check brands: AUC for alerts", roc_auc_score(gold["priority"] == "alert", run["priority_score"])
+    yield "check brands: promo F1", f1_score(gold["promo"], run["promo"])
+
+
+def with_labels(data: Path, check: pl.DataFrame) -> Figures:
+    found = scores(check.filter(split="test"), labels=check.filter(split="train"))
+    yield "check brands, train labels: relevance F(R,S)", found["relevant"]["f_rs"]
+    yield "check brands, train labels: sentiment F(R,S)", found["sentiment"]["f_rs"]
+    yield "check brands, train labels: sentiment accuracy", found["sentiment"]["accuracy"]
+    yield "check brands, train labels: priority F(R,S)", found["priority"]["f_rs"]
+
+
+def suggestions(data: Path, check: pl.DataFrame) -> Figures:
+    """Labels come from each brand's train rows: five sheets of 20, or at random (the mean of three draws)."""
+    pool, gold = check.filter(split="train").drop(set(LABEL) - {"relevant"}), check.filter(split="test")
+    chosen = pool.clear()
+    for _ in range(5):
+        sheet = clamor.suggest(pool, count=20 * pool["brand"].n_unique(), labels=chosen if len(chosen) else None)
+        chosen = pl.concat([chosen, pool.join(sheet, on=["brand", "id"], how="semi")])
+    yield "relevance macro-F1, 100 suggested labels", scores(gold, labels=chosen)["relevant"]["macro_f1"]
+    draws = (pool.filter(pl.int_range(pl.len()).shuffle(seed).over("brand") < 300) for seed in range(3))
+    yield (
+        "relevance macro-F1, 300 random labels",
+        fmean(scores(gold, labels=each)["relevant"]["macro_f1"] for each in draws),
+    )
+
+
+def streams(data: Path, check: pl.DataFrame) -> Figures:
+    posts = read_posts(data / "streams/tesla_2022.csv.gz").posts
+    tesla = clamor.analyze(posts)
+    yield "Tesla: one-offs", tesla.posts["topic"].is_null().mean()
+    yield "Tesla: largest topic", tesla.posts["topic"].drop_nulls().value_counts()["count"].max() / len(posts)
+    yield "Tesla: alerts", len(tesla.alerts)
+    crises = {
+        "ESG removal": (r"(?i)\besg\b", datetime(2022, 5, 18, 14, tzinfo=UTC)),
+        "harassment report": (r"(?i)harass|sexual|attendant|misconduct|horse", datetime(2022, 5, 19, 23, tzinfo=UTC)),
+    }
+    for name, (words, broke) in crises.items():
+        about = (
+            tesla.posts.group_by("topic").agg(pl.col("text").str.contains(words).mean()).filter(pl.col("text") > 0.4)
+        )
+        raised = tesla.alerts.join(about, on="topic").filter(pl.col("raised_at") > broke)["raised_at"].min()
+        yield f"Tesla: hours to raise the {name}", (raised - broke).total_seconds() / 3600 if raised else float("inf")
+    yield (
+        "Tesla, dates shuffled: alerts",
+        len(clamor.analyze(posts.with_columns(pl.col("created_at").shuffle(0))).alerts),
+    )
+    quiet = clamor.analyze(data / "streams/stocknet.csv.gz")
+    yield "stocknet: most alerts for a brand, a month", (quiet.alerts["brand"].value_counts()["count"].max() or 0) / 27
+
+
+PARTS = {part.__name__: part for part in (topics, sentiment, priors, with_labels, suggestions, streams)}
+
+
+def main(
+    data: Annotated[Path, typer.Argument(exists=True, help="The data folder.")],
+    only: Annotated[list[str] | None, typer.Option(help=f"Any of: {', '.join(PARTS)}.")] = None,
+) -> None:
+    """Print the table of figures."""
+    floors = tomllib.loads(Path(__file__).with_name("floors.toml").read_text(encoding="utf-8"))
+    check = read_labelled(data / "replab/check.csv.gz").posts
+    dropped = []
+    print("| Measure | Clamor |\n|---|---|")
+    for part in only or PARTS:
+        for name, value in PARTS[part](data, check):
+            print(f"| {name} | {round(value, 3)} |", flush=True)
+            if not (
+                value >= floors["at_least"][name] if name in floors["at_least"] else value <= floors["at_most"][name]
+            ):
+                dropped.append(name)
+    if dropped:
+        raise SystemExit(f"Worse than its floor: {'; '.join(dropped)}")
+
+
+if __name__ == "__main__":
+    typer.run(main)

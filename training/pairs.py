@@ -1,0 +1,55 @@
+"""The network that judges whether two voices share a topic, learned from the topics of RepLab's fit brands."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from sklearn.neural_network import MLPClassifier
+
+from clamor.arrays import Floats, numbered
+from clamor.brand import split_brands
+from clamor.encode.model import WEIGHTS
+from clamor.files import replacing
+from clamor.topics.pairs import block_of
+from clamor.topics.space import space_of
+
+HIDDEN = 16
+PAIRS = 8000
+SIZES = (10_000, 10_000, 250, 60, 15)  # of the samples taken from each brand: users' inputs come in every size
+BLIND_SHARE = 0.25  # of samples lose their dates and authors, as many inputs have
+USUAL_TOPIC = 0.035  # share of a brand's posts; a larger topic has far more pairs, so each of them weighs less
+
+
+def _examples(posts: pl.DataFrame) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """Features, answers and weights of pairs. Those that are alike are drawn more often: the hard calls are there."""
+    random = np.random.default_rng(0)
+    for rows in posts.partition_by("brand", "split"):
+        for size in SIZES:
+            sample = rows.sample(min(size, len(rows)), seed=size)
+            if random.random() < BLIND_SHARE:
+                sample = sample.with_columns(pl.when(False).then(pl.col("created_at", "author")))
+            [brand] = split_brands(sample, sample.select("brand", "id", "topic"))
+            topics = numbered(brand.labels["topic"])[brand.voices.first_post]
+            block = block_of(brand, space_of(brand.voices), np.arange(len(topics)))
+            first, second = np.triu_indices(len(topics), 1)
+            alike = block.neighbourhoods[first, second]
+            odds = np.where(alike > np.quantile(alike, 0.92), 7.0, 1.0)
+            drawn = random.choice(len(first), min(PAIRS, 8 * len(topics)), p=odds / odds.sum())
+            first, second = first[drawn], second[drawn]
+            same = topics[first] == topics[second]
+            shares = np.bincount(topics)[topics[first]] / len(topics)
+            features = block.features(slice(0, len(topics)))[:, first * len(topics) + second]
+            yield features.T, same, np.where(same, (USUAL_TOPIC / shares) ** 0.5, 1)
+
+
+def learn_pairs(posts: pl.DataFrame) -> None:
+    """`posts` are relevant posts with their `topic`."""
+    features, same, weights = (np.concatenate(part) for part in zip(*_examples(posts), strict=True))
+    network = MLPClassifier(
+        (HIDDEN,), batch_size=2048, learning_rate_init=0.01, alpha=0.03, tol=3e-4, n_iter_no_change=5, random_state=0
+    )
+    network.fit(features, same, sample_weight=weights)
+    first = network.coefs_[0].T.copy()
+    first[:, -1] += network.intercepts_[0]  # the last feature is always one
+    with replacing(WEIGHTS / "pairs.npz") as path:
+        np.savez(path, first=first, second=np.append(network.intercepts_[1], network.coefs_[1]))
