@@ -14,10 +14,11 @@ from clamor.read import read_labelled
 from clamor.words import split_words
 from training.batches import label_numbers, shuffled_batches, validation_scores
 from training.corpus import SEED, build_corpus
+from training.ensemble import second_opinion, teach_all_heads
 from training.export import export
 from training.pairs import learn_pairs
 from training.student import Lessons, Student, distil
-from training.teacher import Teacher, fine_tune, label_corpus
+from training.teacher import MULTILINGUAL, Teacher
 from training.vocabulary import choose_pieces, describe_pieces
 
 
@@ -25,14 +26,14 @@ def main(
     data: Annotated[Path, typer.Argument(exists=True, help="The folder with train/, replab/, streams/ and measure/.")],
     work: Annotated[Path, typer.Option(help="Where checkpoints are kept.")] = Path("build/training"),
 ) -> None:
-    """Fine-tune the teacher, let it label the corpus, distil the student from it and export that as int8."""
+    """Fine-tune the teachers, let them label the corpus, distil and export the student, and learn topic pairs."""
     work.mkdir(parents=True, exist_ok=True)
     corpus = build_corpus(data)
     words = split_words(corpus["text"])
 
-    teacher = Teacher()
-    fine_tune(teacher, corpus, work / "teacher.pt")
-    vectors, scores = label_corpus(teacher, corpus["text"], work)
+    teacher = Teacher(MULTILINGUAL)
+    vectors, scores = teach_all_heads(teacher, corpus, work)
+    scores = second_opinion(scores, corpus, work)
 
     vocabulary = choose_pieces(teacher, words)
     if not (work / "pieces.npy").exists():

@@ -1,7 +1,8 @@
-"""The teacher: multilingual MiniLM as published for vectors, and a fine-tuned copy of its upper layers for scores."""
+"""The teachers: published models, each with a fine-tuned copy of its upper layers that gives scores."""
 
 import copy
 import unicodedata
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -26,33 +27,45 @@ from training.batches import (
 from training.corpus import SEED
 from training.emoji import GLOSSES
 
-NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-WIDTH = 384
-SHARED_LAYERS = 4  # left as published: they keep the languages aligned, and run once for both outputs
+SHARED_LAYERS = 4  # left as published: they keep languages aligned, and run once for both vectors and scores
 LONGEST = 80
 BATCH = 48
 TEXTS_PER_SHARD = 20_000
-REPLAB_POSTS = 24_000  # besides every alert, advert and Spanish post; the rest are alike and would crowd out sentiment
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    model: str
+    learning_rate: float
+    gives_vectors: bool
+
+
+MULTILINGUAL = Recipe("minilm", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 1.2e-4, True)
+ENGLISH = Recipe("roberta", "FacebookAI/roberta-base", 5e-5, False)
 
 
 class Teacher(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, recipe: Recipe) -> None:
         super().__init__()
+        self.recipe = recipe
         torch.manual_seed(SEED)
-        self.tokenizer = AutoTokenizer.from_pretrained(NAME)
+        self.tokenizer = AutoTokenizer.from_pretrained(recipe.model)
         # One pass needs no dropout, and on a CPU eager attention trains half again as fast on texts this short.
         published = AutoModel.from_pretrained(
-            NAME, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0, attn_implementation="eager"
+            recipe.model, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0, attn_implementation="eager"
         )
+        width = published.config.hidden_size
         self.judge = nn.ModuleDict(
             {
                 "layers": copy.deepcopy(published.encoder.layer[SHARED_LAYERS:]),
                 # Links and handles would blur the vector, so they reach the scores alone, as marks.
-                "marks": nn.Embedding.from_pretrained(torch.zeros(4, WIDTH), freeze=False),  # type: ignore[no-untyped-call]
-                "scores": nn.Linear(WIDTH, SCORES),
+                "marks": nn.Embedding.from_pretrained(torch.zeros(4, width), freeze=False),  # type: ignore[no-untyped-call]
+                "scores": nn.Linear(width, SCORES),
             }
         )
         self.published = published.requires_grad_(False).bfloat16()
+        self.width = width * recipe.gives_vectors
         self.to(DEVICE).eval()
 
     def tokenize(self, texts: list[str]) -> list[list[int]]:
@@ -100,20 +113,8 @@ def _marks(texts: pl.Series) -> Tensor:
     return torch.tensor(marks.to_numpy(), device=DEVICE)
 
 
-def fine_tune(teacher: Teacher, corpus: pl.DataFrame, checkpoint: Path) -> None:
-    """One pass over the labelled posts, with the few that are customers' complaints taken twice."""
-    origin = pl.col("origin")
-    telling = (pl.col("priority") == "alert") | (pl.col("promo") == "true") | pl.col("text").str.contains("[ñ¿¡áéíóú]")
-    shuffled = corpus.filter(~pl.col("validation")).sample(fraction=1, shuffle=True, seed=SEED)
-    replab = shuffled.filter(pl.col("priority").is_not_null())
-    others = shuffled.filter(pl.col("priority").is_null())
-    posts = pl.concat(
-        [
-            replab.filter(telling | (pl.int_range(pl.len()) < REPLAB_POSTS)),
-            others.filter(pl.col("sentiment").is_not_null() | (pl.col("promo").is_not_null() & (origin != "emoevent"))),
-            others.filter(origin == "complaint_severity"),
-        ]
-    )
+def fine_tune(teacher: Teacher, posts: pl.DataFrame, folder: Path) -> None:
+    """One pass over labelled posts."""
     pieces = teacher.tokenize(teacher.spell_out(posts["text"]))
     labels, marks = label_numbers(posts), _marks(posts["text"])
 
@@ -122,22 +123,23 @@ def fine_tune(teacher: Teacher, corpus: pl.DataFrame, checkpoint: Path) -> None:
         return label_loss(scores, labels[batch]) / BATCH
 
     batches = shuffled_batches(np.arange(len(posts)), np.array([len(row) for row in pieces]), BATCH, 1, SEED)
-    optimiser = torch.optim.AdamW(teacher.judge.parameters(), lr=1.2e-4, fused=True)
-    optimise(teacher.judge, [optimiser], batches, loss_of, checkpoint)
+    optimiser = torch.optim.AdamW(teacher.judge.parameters(), lr=teacher.recipe.learning_rate, fused=True)
+    optimise(teacher.judge, [optimiser], batches, loss_of, folder / f"{teacher.recipe.name}.pt")
 
 
 @torch.inference_mode()
 def read(teacher: Teacher, texts: pl.Series, *, scored: bool) -> Floats:
-    """Each text's vector, followed by its scores if they are asked for."""
+    """Each text's vector if this teacher gives them, followed by its scores if they are asked for."""
     pieces, marks = teacher.tokenize(teacher.spell_out(texts)), _marks(texts)
-    outputs = np.empty((len(texts), WIDTH + SCORES * scored), np.float16)
+    outputs = np.empty((len(texts), teacher.width + SCORES * scored), np.float16)
     for batch in equal_length_batches(
         np.arange(len(texts)), np.array([len(row) for row in pieces]), lambda length: 512 // length
     ):
         trunk = teacher.trunk([pieces[row] for row in batch])
-        outputs[batch, :WIDTH] = teacher.vectors(trunk).cpu().numpy()
+        if teacher.width:
+            outputs[batch, : teacher.width] = teacher.vectors(trunk).cpu().numpy()
         if scored:
-            outputs[batch, WIDTH:] = teacher.scores(trunk, marks[batch]).cpu().numpy()
+            outputs[batch, teacher.width :] = teacher.scores(trunk, marks[batch]).cpu().numpy()
     return outputs
 
 
@@ -146,10 +148,10 @@ def label_corpus(teacher: Teacher, texts: pl.Series, folder: Path) -> tuple[Floa
     teacher.judge.bfloat16()
     shards = []
     for start in track(range(0, len(texts), TEXTS_PER_SHARD), "labelling"):
-        shard = folder / f"labelled-{start:07}.npy"
+        shard = folder / f"{teacher.recipe.name}-{start:07}.npy"
         if not shard.exists():
             with replacing(shard) as path:
                 np.save(path, read(teacher, texts.slice(start, TEXTS_PER_SHARD), scored=True))
         shards.append(np.load(shard))
     outputs = np.concatenate(shards).astype(np.float32)
-    return outputs[:, :WIDTH], outputs[:, WIDTH:]
+    return outputs[:, : teacher.width], outputs[:, teacher.width :]

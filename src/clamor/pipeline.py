@@ -51,7 +51,7 @@ def analyze_brand(
     posts = posts.with_columns(set_aside=set_aside(), complaint=questions.complaint(brand, posts["sentiment"]))
     counted = (posts["set_aside"].is_null() & posts["in_input"]).to_numpy()
 
-    bursts = find_bursts(brand, counted)
+    bursts = find_bursts(brand, counted, posts["sentiment"].eq_missing("negative").to_numpy())
     posts = posts.hstack(describe_topics(brand, groups, counted, [burst.posts for burst in bursts], themes))
     alerts = alerts_of(posts, bursts, zone)
 

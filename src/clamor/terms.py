@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from clamor.arrays import Flags, Floats, Ints, offsets_of, spans
+from clamor.arrays import Flags, Floats, Ints, numbered, offsets_of, spans
 from clamor.language import stop_words
 from clamor.words import LINK, MENTION, Words, fold, unjoin
 
@@ -50,9 +50,14 @@ def is_content(folded: pl.Expr) -> pl.Expr:
 
 
 def names_brand(folded: pl.Expr, brand: str) -> pl.Expr:
-    """Whether a folded word is the brand's name or a word of it, as a tag, a plural or a possessive too."""
+    """Whether a folded word is the brand's name or a word of it, as a tag, a plural or a possessive too.
+
+    So is the greater part of the name's end: people call Citibanamex `banamex`.
+    """
     parts = re.findall(r"[^\W_]+", pl.select(fold(pl.lit(brand))).item())
-    return folded.str.contains(rf"^[#$@]?(?:{'|'.join(['_?'.join(parts), *parts])})(?:'?s)?$")
+    name = "".join(parts)
+    spellings = ["_?".join(parts), *parts, *(name[start:] for start in range(min(len(name) - 6, len(name) // 2)))]
+    return folded.str.contains(rf"^[#$@]?(?:{'|'.join(spellings)})(?:'?s)?$")
 
 
 def find_terms(words: Words, brand: str) -> Terms:
@@ -83,3 +88,17 @@ def find_terms(words: Words, brand: str) -> Terms:
     present.sum_duplicates()
     present.data[:] = 1
     return Terms(names, present, is_word)
+
+
+def find_naming(words: Words, brand: str) -> csr_array:
+    """How each text writes the brand's name, and the words on either side: `Harrison Ford` is no car."""
+    forms = words.forms.to_frame("form").select(folded=fold(pl.col("form")))
+    is_name = forms.select(names_brand(pl.col("folded"), brand)).to_series().to_numpy()
+    folded, text, size = numbered(forms["folded"]), words.text_of_word, len(forms)
+    names = np.flatnonzero(is_name[words.ids])
+    before, after = names[names > words.offsets[text[names]]], names[names + 1 < words.offsets[text[names] + 1]]
+    rows = text[np.concatenate([names, before, after])]
+    kinds = words.ids[names], size + folded[words.ids[before - 1]], 2 * size + folded[words.ids[after + 1]]
+    table = csr_array((np.ones(len(rows), np.float32), (rows, np.concatenate(kinds))), shape=(len(words), 3 * size))
+    table.data[:] = 1
+    return table

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from clamor.arrays import Ints, numbered
 from clamor.encode.model import Encoded, load_model
-from clamor.terms import Terms, find_terms
+from clamor.terms import Terms, find_naming, find_terms
 from clamor.words import Words, plain, split_words
 
 
@@ -16,6 +18,7 @@ from clamor.words import Words, plain, split_words
 class Voices:
     """Post `i` is voice `of_post[i]`. Voices are in alphabetical order, and the other fields have a row for each."""
 
+    brand: str
     of_post: Ints
     first_post: Ints
     words: Words
@@ -24,6 +27,10 @@ class Voices:
 
     def __len__(self) -> int:
         return len(self.words)
+
+    @cached_property
+    def naming(self) -> csr_array:
+        return find_naming(self.words, self.brand)
 
 
 def wording(text: pl.Expr) -> pl.Expr:
@@ -42,4 +49,4 @@ def hear(wordings: pl.Series, brand: str, advance: Callable[[float], None]) -> V
     first_post = np.unique(of_post, return_index=True)[1]
     words = split_words(wordings.gather(first_post))
     encoded = load_model().encode(words, lambda texts: advance(texts / len(words)))
-    return Voices(of_post, first_post, words, find_terms(words, brand), encoded)
+    return Voices(brand, of_post, first_post, words, find_terms(words, brand), encoded)

@@ -4,40 +4,22 @@ Every weight is drawn towards zero, where the answer is the prior. So one label 
 and hundreds can overrule the prior altogether.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, hstack
 
-from clamor.arrays import Floats, Ints, columns, one_hot, softmax
+from clamor.arrays import Floats, Ints, softmax
 from clamor.brand import Brand
+from clamor.classify.features import FREEDOM, Table, features_of
 from clamor.posts import LEVELS
 from clamor.threads import one_blas_thread
 
 ANCHORS = 300
+BALANCE_DOUBT = 5
 FOLDS = 5
 FEWEST_TO_VALIDATE = 10
 ACCURACY = pl.Schema({"brand": str, "question": str, "labels": int, "accuracy": float, "without_labels": float})
-
-
-@dataclass(frozen=True)
-class Freedom:
-    """How far the labels may move each kind of weight: its standard deviation before any label is seen."""
-
-    meaning: float
-    words: float
-    author: float
-    scores: float
-    base_rate: float
-
-
-FREEDOM = {
-    "relevant": Freedom(meaning=2.0, words=3.0, author=1.5, scores=0.1, base_rate=1.0),
-    "promo": Freedom(meaning=1.5, words=2.0, author=1.5, scores=0.1, base_rate=0.5),
-    "sentiment": Freedom(meaning=0.8, words=1.5, author=0.5, scores=0.1, base_rate=0.5),
-    "priority": Freedom(meaning=1.0, words=2.0, author=0.5, scores=0.1, base_rate=0.5),
-}
 
 
 def learn(brand: Brand, question: str, prior: Floats) -> Floats:
@@ -74,10 +56,12 @@ def _predict(brand: Brand, question: str, prior: Floats, levels: Ints, asked: In
         anchors = unlabelled[:: -(-len(unlabelled) // ANCHORS)]
         weights = np.append(weights, np.full(len(anchors), min(1, 4 * weights.sum() / len(anchors))))
         rows, targets = np.append(rows, anchors), np.vstack([targets, softmax(prior[anchors])])
-    dense, sparse = _features(brand, voice[np.append(rows, asked)], taught, FREEDOM[question])
+    every = np.append(rows, asked)
+    table = features_of(brand, question, prior[every], voice[every], taught)
     with one_blas_thread():
-        of_dense, of_sparse = _fit(dense[: len(rows)], sparse[: len(rows)], prior[rows], targets, weights)
-        return softmax(prior[asked] + (dense @ of_dense + sparse @ of_sparse)[len(rows) :])
+        logits = table[len(rows) :].logits(_fit(table[: len(rows)], targets, weights))
+    # The counts start from an even spread, so that a few labels tilt nothing.
+    return softmax(logits - FREEDOM[question].balance * np.log(weights @ targets + BALANCE_DOUBT))
 
 
 def level_numbers(labels: pl.Series) -> Ints:
@@ -91,37 +75,19 @@ def decide(brand: Brand, question: str, probabilities: Floats) -> pl.Series:
     return brand.labels[question].fill_null(pl.Series(LEVELS[question]).gather(probabilities.argmax(1)))
 
 
-def _features(brand: Brand, wanted: Ints, taught: Ints, freedom: Freedom) -> tuple[Floats, csr_array]:
-    """A row for each `wanted` voice. Scales come from the `taught` alone, so other posts cannot sway each other."""
-    voices = brand.voices
-    encoded, frequency = voices.encoded.take(wanted), voices.terms.frequency(taught)
-    scores = encoded.scores * encoded.readable[:, None]
-    base_rate = np.full((len(wanted), 1), freedom.base_rate, np.float32)
-    dense = np.hstack([freedom.meaning * encoded.vectors, freedom.scores * scores, base_rate])
-    words = columns(
-        voices.terms.weighted(np.log((len(taught) + 10) / (frequency + 1)), wanted), np.flatnonzero(frequency)
-    )
-    authors = one_hot(brand.posts["author"].gather(voices.first_post))
-    authors = authors[wanted][:, np.unique(authors[taught].indices)]
-    return dense, csr_array(hstack([freedom.words * words, freedom.author * authors], "csr"))
-
-
-def _fit(dense: Floats, sparse: csr_array, prior: Floats, targets: Floats, weights: Floats) -> list[Floats]:
-    """The weights of the dense and of the sparse features. scikit-learn's regression takes no prior to start from."""
+def _fit(table: Table, targets: Floats, weights: Floats) -> Floats:
+    """The most probable weights. scikit-learn's regression takes no prior to start from."""
     from scipy.optimize import minimize  # slow to import, and needed only with labels
 
-    dense, sparse, levels = dense.astype(float), sparse.astype(float), targets.shape[1]
-
-    def parts(flat: Floats) -> list[Floats]:
-        return np.split(flat.reshape(-1, levels), [dense.shape[1]])
+    table = replace(table, dense=table.dense.astype(float), sparse=table.sparse.astype(float))
 
     def loss_and_slope(flat: Floats) -> tuple[float, Floats]:
-        of_dense, of_sparse = parts(flat)
-        probabilities = softmax(prior + dense @ of_dense + sparse @ of_sparse)
-        errors = (probabilities - targets) * weights[:, None]
+        probabilities = softmax(table.logits(flat))
         loss = flat @ flat / 2 - weights @ (targets * np.log(probabilities + 1e-300)).sum(1)
-        return float(loss), flat + np.vstack([dense.T @ errors, sparse.T @ errors]).ravel()
+        return float(loss), flat + table.slope((probabilities - targets) * weights[:, None])
 
-    start = np.zeros((dense.shape[1] + sparse.shape[1]) * levels)
-    best = minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", options={"maxiter": 200, "ftol": 1e-7})
-    return parts(best.x.astype(np.float32))
+    start = np.zeros_like(table.slope(targets))
+    best: Floats = minimize(
+        loss_and_slope, start, jac=True, method="L-BFGS-B", options={"maxiter": 200, "ftol": 1e-6}
+    ).x
+    return best.astype(np.float32)

@@ -13,7 +13,7 @@ CLASSIFIED = ("relevant", "promo", "sentiment")
 RELEVANT_LOGIT = 1.5
 # Added to the model's logits, so that rare classes are found as well as common ones. Chosen on validation posts.
 SENTIMENT_BALANCE = np.array([0.5, 0.0, 0.0], np.float32)
-PROMO_BALANCE = np.array([0.0, 0.0], np.float32)
+PROMO_BALANCE = np.array([0.0, 0.7], np.float32)
 
 
 def prior_of(brand: Brand, question: str) -> Floats:

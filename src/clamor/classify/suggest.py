@@ -49,7 +49,7 @@ def _doubt(brand: Brand) -> Floats:
         return np.ones(len(brand.posts), np.float32)
     ranked = (np.sort(learn(brand, question, prior_of(brand, question)), 1) for question in asked)
     doubt: Floats = np.mean([1 - likely[:, -1] + likely[:, -2] for likely in ranked], 0, np.float32)
-    return doubt
+    return doubt**2
 
 
 def _cover(likeness: Floats, covered: Floats, doubt: Floats, count: int) -> Ints:

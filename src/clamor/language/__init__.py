@@ -7,10 +7,20 @@ from pathlib import Path
 @cache
 def stop_words_by_language() -> dict[str, list[str]]:
     """Words that say nothing about a post's subject."""
-    paths = sorted(Path(__file__).parent.glob("*.txt"))
-    return {path.stem: path.read_text(encoding="utf-8").split() for path in paths}
+    return _lists("stop")
 
 
 @cache
 def stop_words() -> list[str]:
     return sorted({word for words in stop_words_by_language().values() for word in words})
+
+
+@cache
+def vague_words() -> list[str]:
+    """Words that help to compare posts but make a poor name for them."""
+    return [word for words in _lists("vague").values() for word in words]
+
+
+def _lists(kind: str) -> dict[str, list[str]]:
+    paths = sorted((Path(__file__).parent / kind).glob("*.txt"))
+    return {path.stem: path.read_text(encoding="utf-8").split() for path in paths}

@@ -11,7 +11,7 @@ from clamor.topics.names import name_groups
 from clamor.topics.space import centred
 from clamor.topics.themes import group_topics, match_themes
 
-VOICES_TO_NAME_TOPIC, VOICES_TO_NAME_THEME = 80, 400
+VOICES_TO_NAME_TOPIC, VOICES_TO_NAME_THEME = 60, 300
 UNREAD_THEME = "In other scripts"
 
 
@@ -80,7 +80,7 @@ def _names(brand: Brand, speakers: Ints, groups: Ints, most: int) -> list[str]:
         pl.int_range(pl.len()).over("group") < most
     )
     posts = sample["post"].to_numpy()
-    return name_groups(brand.voices, brand.name, brand.voices.of_post[posts], groups[posts], groups.max() + 1)
+    return name_groups(brand.voices, brand.voices.of_post[posts], groups[posts], np.bincount(groups[speakers]))
 
 
 def _themes(

@@ -17,9 +17,11 @@ from clamor.topics.space import Space, space_of
 
 BLOCK = 2400
 CUT = 0.17  # the mean pair probability below which two groups stay apart. Best on RepLab's fit brands
+LAST_CUT = 0.4  # for leftovers, among which a faint likeness stands out
 ROUNDS = 4
-FITS = 0.36  # likeness to a topic's centre: a voice below this looks for a better topic,
-BELONGS = 0.27  # and one that stays below this is a one-off
+FITS = 0.40  # likeness to a topic's centre: a voice below this looks for a better topic,
+BELONGS = 0.34  # and one that stays below this is a one-off,
+MOST_ALONE = 0.1  # unless that leaves more than this share of the voices out
 LARGEST_SHARE = 0.07  # a topic with more of the voices, and over half a block of them, is clustered again on its own
 SEEDS = 3  # the fewest voices of a block that others may gather round
 
@@ -32,11 +34,11 @@ def group_posts(brand: Brand) -> pl.Series:
         return follow_labels(brand, space, groups)
 
 
-def _link(brand: Brand, space: Space, voices: Ints) -> Ints:
+def _link(brand: Brand, space: Space, voices: Ints, cut: float = CUT) -> Ints:
     if len(voices) < 2:
         return np.arange(len(voices))
     tree = linkage(1 - same_topic(block_of(brand, space, voices)).astype(float), "average")
-    groups: Ints = fcluster(tree, 1 - CUT, "distance") - 1
+    groups: Ints = fcluster(tree, 1 - cut, "distance") - 1
     return groups
 
 
@@ -56,9 +58,9 @@ def _gather(brand: Brand, space: Space) -> Ints:
 
     groups, fit = space.nearest(space.centres(np.where(fit >= BELONGS, groups, -1)))
     # What still fits nowhere has a last block to itself, in which even two voices make a topic.
-    alone = shuffled[fit[shuffled] < BELONGS]
+    alone = shuffled[fit[shuffled] < min(BELONGS, np.quantile(fit, MOST_ALONE))]
     groups[alone] = len(space) + np.arange(len(alone))
-    groups[alone[:BLOCK]] = 2 * len(space) + _link(brand, space, alone[:BLOCK])
+    groups[alone[:BLOCK]] = 2 * len(space) + _link(brand, space, alone[:BLOCK], LAST_CUT)
     return groups
 
 

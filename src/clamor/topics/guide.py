@@ -8,8 +8,8 @@ from clamor.arrays import Ints, numbered
 from clamor.brand import Brand
 from clamor.topics.space import Space
 
-COMPANY = 0.35  # what being grouped with a label's posts adds to a voice's likeness to them
-JOINS = 0.5
+COMPANY = 0.3  # what being grouped with a label's posts adds to a voice's likeness to them
+JOINS = 0.38  # both are best on RepLab's fit brands and on CrisisLex
 OURS = "\x1f"  # starts the key of a group that we found, so that no label can be mistaken for one
 
 

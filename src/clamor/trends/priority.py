@@ -3,24 +3,27 @@
 import numpy as np
 import polars as pl
 
-from clamor.arrays import Flags, Floats, averager, numbered, softmax
+from clamor.arrays import Flags, Floats, Ints, averager, numbered, softmax
 from clamor.brand import Brand, Stage
 from clamor.classify.learn import decide, learn
 from clamor.posts import LEVELS
 
-OWN_SHARE = 0.3  # of a post's content; the rest is its topic's
+OWN_SHARE = 0.35  # of a post's content; the rest is its topic's
 
-# What each sign adds to the logits of "mildly important" and "alert", against "unimportant".
+# What each sign adds to the logits of "mildly important" and "alert", against "unimportant". The first six are
+# rounded from a logistic regression on RepLab's fit brands. It has few complaints, shares or bursts, so those are set
+# by what a community manager would want to see.
 WEIGHTS = {
-    "base": (-0.5, -1.5),
-    "newsworthy": (1.0, 0.3),
-    "grave": (0.0, 0.5),
-    "bad_news": (0.0, 1.0),
-    "negative": (0.5, 1.0),
-    "complaint": (1.0, 1.5),
-    "size": (0.3, 0.4),
-    "reach": (0.1, 0.1),
-    "burst": (2.0, 3.0),
+    "base": (-0.3, -1.3),
+    "newsworthy": (1.4, 0.5),
+    "grave": (-0.1, 1.05),
+    "bad_news": (0.9, 1.4),
+    "negative": (0.0, 0.8),
+    "size": (0.08, 0.35),
+    "complaint": (1.2, 1.0),
+    "reach": (0.1, 0.15),
+    "burst": (2.5, 1.0),
+    "negative_burst": (0.0, 4.5),
 }
 
 
@@ -41,14 +44,21 @@ def signs_of(brand: Brand, posts: pl.DataFrame, alerts: pl.DataFrame, counted: F
     own = np.column_stack([of_voice[voices.of_post], sentiment.eq_missing("negative").to_numpy()])
     # A one-off is a topic to itself and its copies.
     group = np.unique(np.where(topic >= 0, topic, -1 - voices.of_post), return_inverse=True)[1]
-    content = OWN_SHARE * own + (1 - OWN_SHARE) * (averager(group, group.max() + 1) @ own)[group]
+    content = OWN_SHARE * own + (1 - OWN_SHARE) * _topic_means(own, group)
     shares = brand.posts.select(pl.sum_horizontal("reposts", pl.col("likes") / 4).clip(0)).to_series().to_numpy()
     return pl.DataFrame(content, ["newsworthy", "grave", "bad_news", "complaint", "negative"]).with_columns(
+        group=group,
         base=1.0,
-        size=np.log1p(np.bincount(group, counted))[group],
+        size=np.log((1 + np.bincount(group, counted)) / np.sqrt(counted.sum() + 1000))[group],
         reach=np.log1p(np.bincount(voices.of_post, shares))[voices.of_post],
         burst=bursting.astype(float),
+        negative_burst=pl.max_horizontal("negative", "bad_news") * pl.Series(bursting),
     )
+
+
+def _topic_means(rows: Floats, group: Ints) -> Floats:
+    means: Floats = (averager(group, group.max() + 1) @ rows)[group]
+    return means
 
 
 def prior_from(signs: pl.DataFrame) -> Floats:
@@ -61,6 +71,8 @@ def prior_from(signs: pl.DataFrame) -> Floats:
 def prioritise(brand: Brand, signs: pl.DataFrame, stage: Stage | None) -> pl.DataFrame:
     """`priority` and `priority_score`, with what a reason may cite. Another method's `stage` may choose the level."""
     probabilities, labels = learn(brand, "priority", prior_from(signs)), brand.labels["priority"]
+    if labels.count():  # what labels teach about a post, they teach about its topic too
+        probabilities = (probabilities + _topic_means(probabilities, signs["group"].to_numpy())) / 2
     return signs.select(
         "bad_news",
         priority=labels.fill_null(stage(brand)) if stage else decide(brand, "priority", probabilities),
@@ -69,7 +81,7 @@ def prioritise(brand: Brand, signs: pl.DataFrame, stage: Stage | None) -> pl.Dat
     ).with_columns(priority_score=score(pl.col("priority"), pl.col("alarm")))
 
 
-def score(priority: pl.Expr, alarm: pl.Expr) -> pl.Expr:
-    """A number from 0 to 1 that sorts by level, and within a level by the probability of being an alert."""
+def score(priority: pl.Expr, within: pl.Expr) -> pl.Expr:
+    """A number from 0 to 1 that sorts by level, and `within` a level by another such number."""
     level = priority.replace_strict(LEVELS["priority"], range(3), return_dtype=pl.Float64)
-    return ((level + alarm.clip(1e-5, 1 - 1e-5)) / 3).round(6)
+    return ((level + within.clip(1e-5, 1 - 1e-5)) / 3).round(6)

@@ -22,6 +22,7 @@ ALERT = pl.Schema(
         "net_sentiment": pl.Float64(),
     }
 )
+FEWEST_FOR_ALERT = 8  # posts, four reposts counting as one; a graver but smaller topic is mildly important
 TOPIC_COLUMNS = ["brand", "topic", "topic_name", "theme", "posts", "net_sentiment", "priority", "reason"]
 TOPIC_COLUMNS += ["priority_score", "share", "positive", "neutral", "negative", "complaints", "authors", "reposts"]
 TOPIC_COLUMNS += ["trend", "recent", "previous", "first_seen", "last_seen", "set_aside"]
@@ -93,7 +94,7 @@ def figures(posts: pl.DataFrame, by: str, calendar: Calendar | None) -> pl.DataF
 
 
 def rank_topics(posts: pl.DataFrame, alerts: pl.DataFrame, calendar: Calendar | None) -> pl.DataFrame:
-    """A topic's priority is the one that most of its posts have; its score says how far it leans to an alert."""
+    """A topic's priority is the one that most of its posts have; within that, the graver and larger come first."""
     counts = pl.col("set_aside").is_null()
     judges = counts | ~counts.any().over("topic")
     level = pl.col("priority").replace_strict(LEVELS["priority"], range(3), return_dtype=pl.Int64)
@@ -101,6 +102,10 @@ def rank_topics(posts: pl.DataFrame, alerts: pl.DataFrame, calendar: Calendar | 
     def mean(name: str) -> pl.Expr:
         return (pl.col(name) * 1e6).cast(pl.Int64).sum() / pl.len() / 1e6  # in integers, whose sum has no order
 
+    audience = pl.col("posts") + pl.col("reposts") / 4
+    heard = (audience >= FEWEST_FOR_ALERT) | (pl.col("share") >= 0.05) | (pl.col("labelled") > 0)
+    highest = pl.when(pl.col("posts") == 0).then(0).when(heard).then(2).otherwise(1)
+    harm = pl.col("alarm") * audience.sqrt()
     in_topics = posts.drop_nulls("topic").with_columns(aside=(~counts).sum().over("topic").cast(pl.Int64))
     topics = (
         in_topics.filter(judges)
@@ -116,11 +121,11 @@ def rank_topics(posts: pl.DataFrame, alerts: pl.DataFrame, calendar: Calendar | 
         .join(figures(posts.filter(counts), "topic", calendar), on="topic", how="left", maintain_order="left")
         .with_columns(pl.col("posts", "share", "positive", "neutral", "negative", "complaints", "reposts").fill_null(0))
         .with_columns(
-            priority=(pl.col("level") * (pl.col("posts") > 0)).replace_strict(
+            priority=pl.min_horizontal("level", highest).replace_strict(
                 range(3), LEVELS["priority"], return_dtype=pl.String
             )
         )
-        .with_columns(priority_score=score(pl.col("priority"), pl.col("alarm") * (pl.col("posts") > 0)))
+        .with_columns(priority_score=score(pl.col("priority"), harm / (harm + 3)))
         .sort("priority_score", "posts", descending=True, maintain_order=True)
     )
     bursts = dict(alerts.select("topic", "reason").iter_rows())

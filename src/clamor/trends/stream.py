@@ -1,0 +1,116 @@
+"""A brand's posts in order of time, and the moments at which a word's share of them jumps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from clamor.arrays import Flags, Floats, Ints, columns
+from clamor.brand import Brand
+
+TICK = timedelta(minutes=15)  # evidence is weighed at each quarter of an hour
+HOUR, DAY = 4, 96  # in ticks
+WINDOWS = (1, HOUR, 2 * HOUR, 6 * HOUR, DAY, 3 * DAY)
+HISTORY = 28 * DAY
+CROWDED = 4000  # posts. Long windows are for quiet brands; with more posts than this, one would only raise old news
+
+FEWEST_BEFORE = 20  # posts, without which nothing is known of what is usual
+SMALLEST_RISE = 4.0
+WORD_POSTS, WORD_SHARE, WORD_EVIDENCE = 6, 0.005, 12.0
+FEWEST_AUTHORS = 8
+AUTHORS_PER_ROOT = 0.25  # a busy brand needs more: this times the root of its last day's posts
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some of a stream's posts, with what they mean and the words that they have."""
+
+    posts: Ints
+    meanings: Floats
+    words: csr_array
+
+    @cached_property
+    def word_counts(self) -> Ints:
+        return np.bincount(self.words.indices, minlength=self.words.shape[1])
+
+
+@dataclass(frozen=True)
+class Stream:
+    """A row for each post, but `vectors` has one for each voice."""
+
+    ticks: Ints
+    authors: Ints
+    authors_needed: Floats
+    negative: Flags
+    voices: Ints
+    vectors: Floats
+    words: csr_array
+
+    def first_after(self, ticks: Ints) -> Ints:
+        return np.searchsorted(self.ticks, ticks, side="right")
+
+    def sample(self, posts: Ints | range, most: int) -> Sample:
+        """At most `most` of the posts, evenly spread."""
+        spread = np.asarray(posts[:: -(-len(posts) // most)])
+        return Sample(spread, self.vectors[self.voices[spread]], self.words[spread])
+
+
+def stream_of(brand: Brand, rows: Ints, negative: Flags) -> Stream:
+    posts, voices = brand.posts.select("created_at", "author")[rows], brand.voices
+    # Where authors are unknown, each post is taken to have its own.
+    authors = posts.select(pl.col("author").rank("dense").cast(pl.Int64).fill_null(-pl.int_range(1, pl.len() + 1)))
+    ticks = posts["created_at"].dt.epoch("s").to_numpy() // TICK.seconds
+    in_last_day = np.searchsorted(ticks, ticks, "right") - np.searchsorted(ticks, ticks - DAY, "right")
+    return Stream(
+        ticks=ticks,
+        authors=authors.to_series().to_numpy(),
+        authors_needed=np.maximum(FEWEST_AUTHORS, AUTHORS_PER_ROOT * np.sqrt(in_last_day)),
+        negative=negative[rows],
+        voices=voices.of_post[rows],
+        vectors=voices.encoded.vectors,
+        words=columns(voices.terms.present[voices.of_post[rows]], np.flatnonzero(voices.terms.is_word)),
+    )
+
+
+def rising_words(stream: Stream) -> Iterator[tuple[int, int, int, Ints]]:
+    """Each (tick, window, word, posts with it) at which a word's share has jumped: by time, the strongest first."""
+    size, by_word = len(stream.ticks), stream.words.tocsc()
+    words, posts = np.repeat(np.arange(by_word.shape[1]), np.diff(by_word.indptr)), by_word.indices
+    keys = words * size + posts  # ascending, so a word's uses in any span of time are two binary searches apart
+    ends = stream.first_after(stream.ticks)
+    last_of_tick = np.append(keys[1:] >= words[:-1] * size + ends[posts[:-1]], True)[: len(keys)]
+    fewest = np.maximum(WORD_POSTS, stream.authors_needed / 4).astype(int)
+    uses = np.flatnonzero(last_of_tick & (np.arange(len(keys)) >= fewest[posts] - 1))
+    found = []
+    for window in reversed(WINDOWS):
+        starts, histories = (stream.first_after(stream.ticks - back) for back in (window, window + HISTORY))
+        uses = uses[keys[uses - fewest[posts[uses]] + 1] >= words[uses] * size + starts[posts[uses]]]
+        last = uses[(ends - starts <= CROWDED)[posts[uses]] | (window <= HOUR)]
+        word, post = words[last], posts[last]
+        first = np.searchsorted(keys, word * size + starts[post])
+        earlier = first - np.searchsorted(keys, word * size + histories[post])
+        ratio = evidence(
+            last + 1 - first, ends[post] - starts[post], earlier, starts[post] - histories[post], WORD_SHARE
+        )
+        rising = {"tick": stream.ticks[post], "window": window, "word": word, "first": first, "last": last}
+        found.append(pl.DataFrame(rising | {"ratio": ratio}).filter(pl.col("ratio") >= WORD_EVIDENCE))
+    ordered = pl.concat(found).sort("tick", -pl.col("ratio"), "window", "word")
+    return ((tick, window, word, posts[first : last + 1]) for tick, window, word, first, last, _ in ordered.iter_rows())
+
+
+def evidence(count: Ints | int, of: Ints | int, earlier: Ints | int, of_earlier: Ints | int, smallest: float) -> Floats:
+    """The log-likelihood ratio of two shares against one (a G-test), or zero for a rise too small to matter."""
+    cells = np.array([count, of - count, earlier, of_earlier - earlier], float).reshape(4, -1)
+    now, before = cells[:2].sum(0), cells[2:].sum(0)
+    matters = (before >= FEWEST_BEFORE) & (cells[0] >= smallest * now)
+    matters &= cells[0] * before >= SMALLEST_RISE * cells[2] * now
+    cells, now, before = cells[:, matters], now[matters], before[matters]
+    pooled = (cells[0] + cells[2]) / (now + before)
+    expected = np.array([now * pooled, now * (1 - pooled), before * pooled, before * (1 - pooled)])
+    ratios = np.zeros(len(matters))
+    ratios[matters] = (cells * np.log(np.maximum(cells, 1) / expected)).sum(0)
+    return ratios
