@@ -10,15 +10,14 @@ import typer
 from clamor.encode.model import WEIGHTS, load_model
 from clamor.encode.pieces import split_pieces, tokenizer_of
 from clamor.files import replacing
-from clamor.read import read_labelled
 from clamor.words import split_words
-from training.batches import label_numbers, shuffled_batches, validation_scores
+from training.batches import label_numbers, shuffled_batches, skew_of, validation_scores
 from training.corpus import SEED, build_corpus
-from training.ensemble import second_opinion, teach_all_heads
+from training.ensemble import second_opinions, teach_all_heads
 from training.export import export
 from training.pairs import learn_pairs
 from training.student import Lessons, Student, distil
-from training.teacher import MULTILINGUAL, Teacher
+from training.teacher import FIRST, Teacher
 from training.vocabulary import choose_pieces, describe_pieces
 
 
@@ -31,9 +30,9 @@ def main(
     corpus = build_corpus(data)
     words = split_words(corpus["text"])
 
-    teacher = Teacher(MULTILINGUAL)
+    teacher = Teacher(FIRST)
     vectors, scores = teach_all_heads(teacher, corpus, work)
-    scores = second_opinion(scores, corpus, work)
+    scores = second_opinions(scores, corpus, work)
 
     vocabulary = choose_pieces(teacher, words)
     if not (work / "pieces.npy").exists():
@@ -43,15 +42,14 @@ def main(
     rows = np.flatnonzero(~corpus["validation"].to_numpy() & (pieces.lengths > 0))
 
     student = Student(np.load(work / "pieces.npy"))
-    distil(student, Lessons(pieces, vectors, scores, label_numbers(corpus)), rows, work / "student.pt")
+    distil(student, Lessons(pieces, vectors, scores, label_numbers(corpus), skew_of(corpus)), rows, work / "student.pt")
 
     samples = [pieces.batch(batch) for batch in shuffled_batches(rows, pieces.lengths, 64, 1, SEED)[:200]]
     with replacing(WEIGHTS / "student.onnx") as graph, replacing(WEIGHTS / "vocabulary.parquet") as listing:
         export(student, samples, graph)
         vocabulary.select("piece", "score").write_parquet(listing, compression_level=19)
 
-    fit = read_labelled(data / "replab/fit.csv.gz").posts
-    learn_pairs(fit.filter("relevant"))
+    learn_pairs(data)
 
     of_student = validation_scores(corpus, load_model().encode(words).scores)
     with pl.Config(tbl_rows=-1, float_precision=3):

@@ -10,7 +10,7 @@ from rich.progress import track
 from torch import Tensor, nn
 
 from clamor.arrays import Floats, Ints, equal_length_batches
-from clamor.encode.heads import HEADS, columns_of
+from clamor.encode.heads import HEADS, SCORES, columns_of
 from clamor.files import replacing
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -35,6 +35,24 @@ def label_numbers(corpus: pl.DataFrame) -> Tensor:
     """Each head's label as a class number, or -1."""
     numbers = (pl.col(head).cast(pl.Enum(classes)).to_physical().cast(pl.Int64) for head, classes in HEADS.items())
     return torch.tensor(corpus.select(numbers).fill_null(-1).to_numpy(), device=DEVICE)
+
+
+def skew_of(corpus: pl.DataFrame) -> Tensor:
+    """Logits to add while learning from the Spanish sets, so that their skew is not learned as a fact about Spanish.
+
+    One is half complaints and the other has no neutral class. Each is set against TweetEval's mix of classes.
+    """
+
+    def log_shares(origin: str) -> Floats:
+        labels = corpus.filter(origin=origin)["sentiment"].drop_nulls()
+        return np.log([((labels == level).sum() + 1) / (len(labels) + 3) for level in HEADS["sentiment"]])
+
+    skew = np.zeros((len(corpus), SCORES), np.float32)
+    for origin in ("airlines_es", "emoevent"):
+        skew[(corpus["origin"] == origin).to_numpy(), columns_of("sentiment")] = log_shares(origin) - log_shares(
+            "tweeteval"
+        )
+    return torch.tensor(skew, device=DEVICE)
 
 
 def label_loss(scores: Tensor, labels: Tensor) -> Tensor:

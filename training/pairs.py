@@ -1,6 +1,7 @@
-"""The network that judges whether two voices share a topic, learned from the topics of RepLab's fit brands."""
+"""The network that judges whether two voices share a topic, learned mostly from RepLab's fit brands."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -10,12 +11,14 @@ from clamor.arrays import Floats, numbered
 from clamor.brand import split_brands
 from clamor.encode.model import WEIGHTS
 from clamor.files import replacing
+from clamor.posts import POST
+from clamor.read import read_labelled
 from clamor.topics.pairs import block_of
 from clamor.topics.space import space_of
 
-HIDDEN = 16
+HIDDEN = 24
 PAIRS = 8000
-SIZES = (10_000, 10_000, 250, 60, 15)  # of the samples taken from each brand: users' inputs come in every size
+SIZES = (10_000, 600, 250, 60, 15)  # of the samples taken from each brand: users' inputs come in every size
 BLIND_SHARE = 0.25  # of samples lose their dates and authors, as many inputs have
 USUAL_TOPIC = 0.035  # share of a brand's posts; a larger topic has far more pairs, so each of them weighs less
 
@@ -39,12 +42,23 @@ def _examples(posts: pl.DataFrame) -> Iterator[tuple[Floats, Floats, Floats]]:
             same = topics[first] == topics[second]
             shares = np.bincount(topics)[topics[first]] / len(topics)
             features = block.features(slice(0, len(topics)))[:, first * len(topics) + second]
-            yield features.T, same, np.where(same, (USUAL_TOPIC / shares) ** 0.5, 1)
+            yield features.T, same, np.where(same, (USUAL_TOPIC / shares) ** 0.8, 1)
 
 
-def learn_pairs(posts: pl.DataFrame) -> None:
-    """`posts` are relevant posts with their `topic`."""
-    features, same, weights = (np.concatenate(part) for part in zip(*_examples(posts), strict=True))
+def _posts(data: Path) -> pl.DataFrame:
+    """RepLab's relevant posts, and a few mixes whose topics are SemEval's subjects, which are far apart."""
+    fit = read_labelled(data / "replab/fit.csv.gz").posts.filter("relevant")
+    semeval = pl.read_csv(data / "train/semeval_targeted.csv.gz", infer_schema=False).select(
+        "id", "text", topic="brand"
+    )
+    subject = pl.col("topic").rank("dense")
+    uneven = semeval.filter(pl.int_range(pl.len()).over("topic") < 3 + 150 // (1 + subject % 23))
+    mixes = uneven.with_columns(brand="SemEval " + (subject % 5).cast(pl.String), split=pl.lit("test"))
+    return pl.concat([fit.select(*POST, "topic", "split"), mixes], how="diagonal")
+
+
+def learn_pairs(data: Path) -> None:
+    features, same, weights = (np.concatenate(part) for part in zip(*_examples(_posts(data)), strict=True))
     network = MLPClassifier(
         (HIDDEN,), batch_size=2048, learning_rate_init=0.01, alpha=0.03, tol=3e-4, n_iter_no_change=5, random_state=0
     )

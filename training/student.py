@@ -92,6 +92,7 @@ class Lessons:
     vectors: Floats
     scores: Floats
     labels: Tensor
+    skew: Tensor
 
 
 def _main_axes(rows: Floats) -> Floats:
@@ -133,7 +134,7 @@ def distil(student: Student, lessons: Lessons, rows: Ints, checkpoint: Path) -> 
         for head in HEADS:
             taught = soft[batch, columns_of(head)].softmax(1)
             loss += HEAD_WEIGHTS[head] * functional.cross_entropy(scores[:, columns_of(head)], taught, reduction="sum")
-        return (loss + LABEL_WEIGHT * label_loss(scores, labels[batch])) / BATCH
+        return (loss + LABEL_WEIGHT * label_loss(scores + lessons.skew[batch], labels[batch])) / BATCH
 
     dense = [weight for name, weight in student.named_parameters() if not name.startswith("corrections")]
     optimisers = [

@@ -23,6 +23,7 @@ from training.batches import (
     label_numbers,
     optimise,
     shuffled_batches,
+    skew_of,
 )
 from training.corpus import SEED
 from training.emoji import GLOSSES
@@ -30,7 +31,7 @@ from training.emoji import GLOSSES
 SHARED_LAYERS = 4  # left as published: they keep languages aligned, and run once for both vectors and scores
 LONGEST = 80
 BATCH = 48
-TEXTS_PER_SHARD = 20_000
+TEXTS_PER_SHARD = 5000
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,13 @@ class Recipe:
     name: str
     model: str
     learning_rate: float
-    gives_vectors: bool
+    gives_vectors: bool = False
+    discounts_skew: bool = False
 
 
-MULTILINGUAL = Recipe("minilm", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 1.2e-4, True)
-ENGLISH = Recipe("roberta", "FacebookAI/roberta-base", 5e-5, False)
+FIRST = Recipe("minilm", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 1.2e-4, gives_vectors=True)
+ENGLISH = Recipe("roberta", "FacebookAI/roberta-base", 5e-5)
+SPANISH = Recipe("xlmr", "FacebookAI/xlm-roberta-base", 5e-5, discounts_skew=True)
 
 
 class Teacher(nn.Module):
@@ -117,10 +120,11 @@ def fine_tune(teacher: Teacher, posts: pl.DataFrame, folder: Path) -> None:
     """One pass over labelled posts."""
     pieces = teacher.tokenize(teacher.spell_out(posts["text"]))
     labels, marks = label_numbers(posts), _marks(posts["text"])
+    skew = skew_of(posts) * teacher.recipe.discounts_skew
 
     def loss_of(batch: Ints) -> Tensor:
         scores = teacher.scores(teacher.trunk([pieces[row] for row in batch]), marks[batch])
-        return label_loss(scores, labels[batch]) / BATCH
+        return label_loss(scores + skew[batch], labels[batch]) / BATCH
 
     batches = shuffled_batches(np.arange(len(posts)), np.array([len(row) for row in pieces]), BATCH, 1, SEED)
     optimiser = torch.optim.AdamW(teacher.judge.parameters(), lr=teacher.recipe.learning_rate, fused=True)

@@ -10,8 +10,9 @@ from scipy.sparse import csr_array
 
 from clamor.arrays import Ints, numbered
 from clamor.encode.model import Encoded, load_model
+from clamor.language import stop_words_by_language
 from clamor.terms import Terms, find_naming, find_terms
-from clamor.words import Words, plain, split_words
+from clamor.words import Words, fold, plain, split_words
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,14 @@ class Voices:
     @cached_property
     def naming(self) -> csr_array:
         return find_naming(self.words, self.brand)
+
+    @cached_property
+    def language(self) -> Ints:
+        """A number for the language whose stop words a voice has most of, or -1 if that settles nothing."""
+        forms, texts = pl.select(fold(pl.lit(self.words.forms))).to_series(), self.words.text_of_word
+        lists = (forms.is_in(stops).to_numpy()[self.words.ids] for stops in stop_words_by_language().values())
+        hits = np.array([np.bincount(texts[is_stop], minlength=len(self)) for is_stop in lists])
+        return np.where((hits == hits.max(0)).sum(0) == 1, hits.argmax(0), -1)
 
 
 def wording(text: pl.Expr) -> pl.Expr:

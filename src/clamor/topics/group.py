@@ -58,7 +58,7 @@ def _gather(brand: Brand, space: Space) -> Ints:
 
     groups, fit = space.nearest(space.centres(np.where(fit >= BELONGS, groups, -1)))
     # What still fits nowhere has a last block to itself, in which even two voices make a topic.
-    alone = shuffled[fit[shuffled] < min(BELONGS, np.quantile(fit, MOST_ALONE))]
+    alone = shuffled[fit[shuffled] < min(BELONGS, float(np.quantile(fit, MOST_ALONE)))]
     groups[alone] = len(space) + np.arange(len(alone))
     groups[alone[:BLOCK]] = 2 * len(space) + _link(brand, space, alone[:BLOCK], LAST_CUT)
     return groups

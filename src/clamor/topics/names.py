@@ -8,10 +8,8 @@ import numpy as np
 import polars as pl
 
 from clamor.arrays import Flags, Ints
-from clamor.language import stop_words_by_language
 from clamor.topics.phrases import best_phrases
 from clamor.voices import Voices
-from clamor.words import Words, fold
 
 LONGEST_NAME = 40  # letters, up to which a second phrase is added
 SECOND_PHRASE = 0.35  # of the first's score, for each word that the first has
@@ -26,7 +24,7 @@ class Phrase(NamedTuple):
 
 def name_groups(voices: Voices, sample: Ints, groups: Ints, sizes: Ints) -> list[str]:
     """A distinct name for each group, from a `sample` of voices that are in these `groups` of these `sizes`."""
-    spoken = _in_main_language(voices.words.take(sample), groups, len(sizes))
+    spoken = _in_main_language(voices.language[sample], groups, len(sizes))
     table = best_phrases(voices, sample[spoken], groups[spoken], sizes)
     phrases = map(Phrase._make, table.select(Phrase._fields).iter_rows())
     ranked = {group: list(rows) for group, rows in groupby(phrases, lambda phrase: phrase.group)}
@@ -46,18 +44,15 @@ def name_groups(voices: Voices, sample: Ints, groups: Ints, sizes: Ints) -> list
     return list(names.values())
 
 
-def _in_main_language(words: Words, groups: Ints, size: int) -> Flags:
-    """Which texts are in their group's main language, so that a name does not say one thing twice, once in each.
+def _in_main_language(language: Ints, groups: Ints, size: int) -> Flags:
+    """Which voices are in their group's main language, so that a name does not say one thing twice, once in each.
 
     The brand's main language gets a double vote, since the report's reader knows that one.
     """
-    folded = words.forms.to_frame("form").select(fold(pl.col("form"))).to_series()
-    texts, lists = words.text_of_word, stop_words_by_language().values()
-    hits = np.array([np.bincount(texts, folded.is_in(stops).to_numpy()[words.ids], len(words)) for stops in lists])
-    fits = hits == hits.max(0)
-    votes = np.array([np.bincount(groups, row, size) for row in fits])
-    votes[votes.sum(1).argmax()] *= 2
-    spoken: Flags = fits[votes.argmax(0)[groups], np.arange(len(words))]
+    votes = np.zeros((size, language.max() + 2))
+    np.add.at(votes, (groups, language), language >= 0)
+    votes[:, votes.sum(0).argmax()] *= 2
+    spoken: Flags = (language < 0) | (language == votes.argmax(1)[groups])
     return spoken
 
 

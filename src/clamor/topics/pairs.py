@@ -4,7 +4,6 @@ It is trained on RepLab's fit brands by `training/pairs.py`. Every pair is looke
 bounded size.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -16,24 +15,26 @@ from clamor.arrays import Floats, Ints, numbered, softmax, unit
 from clamor.brand import Brand
 from clamor.encode.model import WEIGHTS
 from clamor.threads import in_parallel
-from clamor.topics.space import Space
+from clamor.topics.space import MEANING_SHARE, Space
 
-NEIGHBOURS = 20
-ROWS_AT_ONCE = 16
+FEW_NEIGHBOURS, MANY_NEIGHBOURS = 6, 30
+ROWS_AT_ONCE = 8
+FIRST_PERSON = r"(?i)\b(i|my|me|mi|yo)\b"
 
 
 @dataclass(frozen=True)
 class Block:
     """Some voices, with what is known of each and of each pair. A voice's neighbourhood is it and its nearest."""
 
+    # A value for each pair.
     meaning: Floats
     words: Floats
+    close_neighbourhoods: Floats
     neighbourhoods: Floats
-    neighbourhood_meaning: Floats
-    tone: Floats
-    density: Floats
-    length: Floats
-    linked: Floats
+    # A row for each voice, to be multiplied with another's.
+    profiles: list[Floats]
+    # A value for each voice.
+    traits: list[Floats]
     author: Ints
     turn: Floats | None  # place in the order of time, from 0 to 1; None unless every voice has a date
     hours: Floats
@@ -43,30 +44,27 @@ class Block:
         """A row for each feature, and a column for each pair of one of `rows` with a voice from `rows.start` on."""
         later = slice(rows.start, None)
 
-        def paired(combine: Callable[[Floats, Floats], Floats], values: Floats | Ints) -> Floats:
-            return combine(values[rows, None], values[None, later])  # type: ignore[arg-type]
+        def paired(combine: np.ufunc, values: Floats | Ints) -> Floats:
+            combined: Floats = combine(values[rows, None], values[None, later])
+            return combined
 
-        meaning = self.meaning[rows, later]
+        likenesses = [
+            each[rows, later] for each in (self.meaning, self.words, self.close_neighbourhoods, self.neighbourhoods)
+        ]
         timing: list[Floats | int] = [0, 0, 0]
         if self.turn is not None:
             days = np.exp(-np.abs(paired(np.subtract, self.hours)) / 36)
             timing = [_closeness(paired(np.subtract, self.turn)), days, paired(np.minimum, self.timeliness)]
         features = [
-            meaning,
-            self.words[rows, later],
-            self.neighbourhoods[rows, later],
-            self.neighbourhood_meaning[rows] @ self.neighbourhood_meaning[later].T,
-            self.tone[rows] @ self.tone[later].T,
-            paired(np.minimum, self.density),
-            paired(np.maximum, self.density),
-            paired(np.minimum, self.length),
-            paired(np.add, self.linked),
-            np.log(len(self.meaning)) / 4 - 1.5,
+            *likenesses,
+            *(profile[rows] @ profile[later].T for profile in self.profiles),
+            *(paired(extreme, trait) for trait in self.traits for extreme in (np.minimum, np.maximum)),
             paired(np.equal, self.author),
             *timing,
+            np.log(len(self.author)) / 4 - 1.5,
             1,
         ]
-        table = np.empty((len(features), *meaning.shape), np.float32)
+        table = np.empty((len(features), *likenesses[0].shape), np.float32)
         for row, feature in zip(table, features, strict=True):
             row[:] = feature
         return table.reshape(len(features), -1)
@@ -75,33 +73,38 @@ class Block:
 def block_of(brand: Brand, space: Space, voices: Ints) -> Block:
     part, posts = space.take(voices), brand.posts[brand.voices.first_post[voices]]
     meaning, words = part.meaning @ part.meaning.T, (part.words @ part.words.T).toarray()
+    words = _across_languages(words, meaning, brand.voices.language[voices])
     likeness = meaning + words
-    near, density = _neighbours(likeness)
-    shared = near @ np.ascontiguousarray((near @ likeness).T)
-    lengths = np.sqrt(np.maximum(shared.diagonal(), 1e-6))
-    shared /= lengths
-    shared /= lengths[:, None]
+    close, near, density = _neighbours(likeness)
+    close_neighbourhoods, neighbourhoods = in_parallel(lambda mean: _cosines_of_means(mean, likeness), (close, near))
 
     encoded = brand.voices.encoded.take(voices)
-    heads = ("sentiment", "reputation", "priority", "promo")
-    tone = near @ np.hstack([softmax(encoded.logits(head)) for head in heads])
-    seconds = posts["created_at"].dt.epoch("s")
+    tone = {head: softmax(encoded.logits(head)) for head in ("sentiment", "reputation", "priority", "promo")}
+    tones = np.hstack(list(tone.values()))
+    tones -= tones.mean(0)
+    linked, personal = (
+        posts["wording"].str.contains(sign).cast(pl.Float32).to_numpy() for sign in ("https://", FIRST_PERSON)
+    )
+    length = np.log1p(np.diff(part.words.indptr), dtype=np.float32) / 3
+
+    seconds, authors = posts["created_at"].dt.epoch("s"), numbered(posts["author"])
     turn = None if seconds.has_nulls() else (seconds.rank() / len(voices)).cast(pl.Float32).to_numpy()
     timeliness = np.zeros(len(voices), np.float32)
     if turn is not None:
         pairs = near.tocoo()
         closeness = _closeness(turn[pairs.row] - turn[pairs.col]) * (pairs.row != pairs.col)
         timeliness[:] = np.bincount(pairs.row, pairs.data * closeness)
-    authors = numbered(posts["author"])
     return Block(
         meaning=meaning,
         words=words,
-        neighbourhoods=shared,
-        neighbourhood_meaning=unit(near @ part.meaning),
-        tone=2 * (tone - tone.mean(0)),
-        density=density,
-        length=np.log1p(np.diff(part.words.indptr), dtype=np.float32) / 3,
-        linked=near @ posts["wording"].str.contains("https://").cast(pl.Float32).to_numpy() / 2,
+        close_neighbourhoods=close_neighbourhoods,
+        neighbourhoods=neighbourhoods,
+        profiles=[unit(near @ part.meaning), 2 * (near @ tones), tones],
+        traits=[
+            density,
+            length,
+            *(near @ trait for trait in (linked, personal, tone["priority"][:, 0], tone["promo"][:, 1])),
+        ],
         author=np.where(authors < 0, -1 - np.arange(len(voices)), authors),
         turn=turn,
         hours=((seconds - seconds.min()) / 3600).cast(pl.Float32).to_numpy(),
@@ -123,15 +126,38 @@ def same_topic(block: Block) -> Floats:
     return np.concatenate(in_parallel(judge, range(0, size, ROWS_AT_ONCE)))
 
 
-def _neighbours(likeness: Floats) -> tuple[csr_array, Floats]:
-    """Weights that average each voice with its nearest, and how like it those are. Few voices have few neighbours."""
+def _across_languages(words: Floats, meaning: Floats, language: Ints) -> Floats:
+    """Two languages share no words, so such a pair is credited with what its meaning would bring within one."""
+    for one in np.unique(language[language >= 0])[:-1]:
+        pairs = np.ix_(language == one, language > one)
+        cosine = meaning[pairs] / np.float32(MEANING_SHARE)
+        words[pairs] = np.maximum(words[pairs], (1 - MEANING_SHARE) * cosine * cosine * cosine)
+        words[pairs[1].T, pairs[0].T] = words[pairs].T
+    return words
+
+
+def _neighbours(likeness: Floats) -> tuple[csr_array, csr_array, Floats]:
+    """Weights that average each voice with its closest and with its nearest, and how like it those are."""
     size = len(likeness)
-    count = min(NEIGHBOURS, 1 + int(np.sqrt(size) / 2), size - 1) + 1
-    nearest = np.argpartition(likeness, -count, axis=1)[:, -count:]
+    many = min(MANY_NEIGHBOURS, 1 + int(0.75 * np.sqrt(size)), size - 1) + 1  # few voices have few neighbours
+    nearest = np.argpartition(likeness, -many, axis=1)[:, -many:]
+    order = np.argsort(-np.take_along_axis(likeness, nearest, 1), axis=1, kind="stable")
+    nearest = np.take_along_axis(nearest, order, 1)
     weights = np.maximum(np.take_along_axis(likeness, nearest, 1), 1e-3)
-    density = (weights.sum(1) - weights.max(1)) / max(count - 1, 1)
-    weights /= weights.sum(1, keepdims=True)
-    return csr_array((weights.ravel(), nearest.ravel(), np.arange(size + 1) * count), shape=(size, size)), density
+
+    def mean_of(count: int) -> csr_array:
+        shares = weights[:, :count] / weights[:, :count].sum(1, keepdims=True)
+        return csr_array((shares.ravel(), nearest[:, :count].ravel(), np.arange(size + 1) * count), shape=(size, size))
+
+    return mean_of(min(FEW_NEIGHBOURS, many // 2 + 1)), mean_of(many), weights[:, 1:].mean(1)
+
+
+def _cosines_of_means(mean: csr_array, likeness: Floats) -> Floats:
+    products: Floats = mean @ np.ascontiguousarray((mean @ likeness).T)
+    lengths = np.sqrt(np.maximum(products.diagonal(), 1e-6))
+    products /= lengths
+    products /= lengths[:, None]
+    return products
 
 
 def _closeness(turns_apart: Floats) -> Floats:
