@@ -6,10 +6,9 @@ from functools import cached_property
 
 import polars as pl
 
-from clamor.posts import LABEL, POST, InputError
+from clamor.labels import GIVEN, match_labels, with_labels
+from clamor.posts import LABEL, POST
 from clamor.voices import Voices, hear, wording
-
-_GIVEN = {**LABEL, "whole_topic": pl.Boolean()}
 
 
 @dataclass(frozen=True)
@@ -48,56 +47,17 @@ Stage = Callable[[Brand], pl.Series]
 Method = Mapping[str, Stage]
 
 
-def split_brands(posts: pl.DataFrame, labels: pl.DataFrame | None = None) -> Iterator[Brand]:
-    """Each brand on its own, by name. `labels` has `brand`, `id` and `text`, any of them null, and label columns."""
-    posts = posts.select(POST.names()).with_columns(wording=wording(pl.col("text")), in_input=True, trust=1.0)
+def split_brands(
+    posts: pl.DataFrame, labels: pl.DataFrame | None = None, tell: Callable[[str], None] = lambda note: None
+) -> Iterator[Brand]:
+    """Each brand on its own, by name. `tell` is given a sentence on what became of the labels."""
+    posts = posts.select(*POST).with_columns(wording=wording(pl.col("text")), in_input=True, trust=1.0)
     if labels is None:
-        table = posts.with_columns(pl.lit(None, kind).alias(name) for name, kind in _GIVEN.items())
+        table = posts.with_columns(pl.lit(None, kind).alias(name) for name, kind in GIVEN.items())
     else:
-        table = _with_labels(posts, labels)
-    table = table.sort("brand", ~pl.col("in_input"), "created_at", "id", "text", nulls_last=True)
+        matches = match_labels(posts, labels)
+        tell(matches.note())
+        table = with_labels(posts, matches)
+    table = table.sort("brand", ~pl.col("in_input"), "created_at", "id", "text", nulls_last=True, maintain_order=True)
     for (name,), rows in table.partition_by("brand", as_dict=True).items():
-        yield Brand(name, rows.drop(LABEL.names()), rows.select(LABEL.names()))
-
-
-def _with_labels(posts: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
-    """Posts with their labels, then the labelled texts that are not among them."""
-    labels = pl.concat([pl.DataFrame(schema={**POST, **_GIVEN}), labels], how="diagonal").select(*POST, *_GIVEN)
-    labels = labels.filter(pl.any_horizontal(pl.col(LABEL.names()).is_not_null())).with_row_index("row")
-    if labels.is_empty():
-        raise InputError(f"The labels are all blank. Fill in at least one of: {', '.join(LABEL)}.")
-    labels = _for_each_brand(labels.with_columns(wording=wording(pl.col("text"))), posts)
-
-    # Ids such as 1, 2, 3 recur in every export, so an id counts only where the text, if given, agrees.
-    by_id = labels.join(posts.select("brand", "id", posted="wording"), on=["brand", "id"]).filter(
-        pl.col("wording").is_null() | (pl.col("wording") == pl.col("posted"))
-    )
-    by_text = labels.join(by_id, on="row", how="anti").drop_nulls("wording")
-    in_input = by_text.join(posts, on=["brand", "wording"], how="semi")
-    outside = by_text.join(in_input, on="row", how="anti")
-    if by_id.is_empty() and by_text.is_empty():
-        raise InputError(
-            "No label belongs to these posts. A label needs a post's id, or a text; and if it names a brand, "
-            f"one of: {', '.join(posts['brand'].unique().sort().head(20))}."
-        )
-
-    # A label holds for every copy of its text, unless the copy has one of its own.
-    commonest = pl.col(*_GIVEN).drop_nulls().mode().sort().first()
-    of_post = by_id.group_by("brand", "id").agg(commonest)
-    of_copies = pl.concat([by_id.with_columns(wording="posted").drop("posted"), in_input])
-    labelled = (
-        posts.join(of_post, on=["brand", "id"], how="left")
-        .join(of_copies.group_by("brand", "wording").agg(commonest), on=["brand", "wording"], how="left")
-        .select(*posts.columns, *(pl.coalesce(name, f"{name}_right") for name in _GIVEN))
-    )
-    teaching = outside.with_columns(pl.col("id").fill_null(""), in_input=False, trust=1.0).select(labelled.columns)
-    return pl.concat([labelled, teaching.sort(LABEL.names())])
-
-
-def _for_each_brand(labels: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
-    """Labels under the input's spelling of their brand. One that names no brand is offered to all."""
-    brands = posts.select(pl.col("brand").unique())
-    folded = pl.col("brand").str.to_lowercase().alias("folded")
-    named = labels.with_columns(folded).drop("brand").join(brands.with_columns(folded), on="folded")
-    unnamed = labels.filter(pl.col("brand").is_null()).drop("brand").join(brands, how="cross")
-    return pl.concat([named.select(labels.columns), unnamed.select(labels.columns)])
+        yield Brand(name, rows.drop(*LABEL), rows.select(*LABEL))

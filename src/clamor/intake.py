@@ -19,7 +19,7 @@ def take_in(
     progress("Reading", 0)
     reading = read_posts(sources, options)
     given = None if labels is None else name_entities(read_labels(labels, options), reading.posts)
-    return reading, list(split_brands(reading.posts, given))
+    return reading, list(split_brands(reading.posts, given, reading.notes.append))
 
 
 def read_themes(sources: Sources) -> pl.DataFrame:

@@ -119,3 +119,11 @@ def test_labels_for_other_posts_are_refused(example):
 def test_a_query_says_which_posts_are_relevant_and_a_label_overrules_it():
     found = relevant({"text": CATS[:1], "relevant": [True]}, query="sedan OR engine OR car OR SUV")
     assert found == [True] * 13 + [False] * 11
+
+
+def test_the_user_is_told_what_became_of_the_labels(example):
+    labels = pl.DataFrame({"id": ["1001", "9", "8"], "text": [None, "Last month's post", None], "promo": False})
+    assert clamor.analyze(example, labels=labels).reading.notes[-1] == (
+        "Labels: 1 on these posts; 1 on other posts, to learn from; "
+        "1 not used, as their brand or id is not in the input."
+    )

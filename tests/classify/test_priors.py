@@ -68,6 +68,7 @@ def test_posts_one_by_one_get_the_answers_that_they_get_together(analysis, examp
         ("@banco_sol", True),
         ("BancoSolAyuda", True),
         ("AskBancoSol", True),
+        ("ContactoBancoMx", True),
         ("bancosol.bsky.social", True),
         ("JefaDePrensa", True),
         ("BancoSolSucks", False),

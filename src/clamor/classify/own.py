@@ -8,7 +8,7 @@ from clamor.brand import Brand
 from clamor.words import fold
 
 # What companies add to their name in a handle. "News", "fans" and "club" are missing on purpose: others use them.
-_BEFORE = "ask|help|team|the|official|contacto|ayuda|soporte|hola"
+_SERVICE = "ask|help|contacto|ayuda|soporte"
 _AFTER = (
     "support|help|helps|care|cares|assist|service|official|team|hq|inc|corp|group|air|airlines?|airways|bank|motors"
     "|oficial|ayuda|soporte|responde|contigo|clientes?|atencion|us|usa|uk|es|en|esp|espana|mx|mexico|latam|ar|cl|co"
@@ -25,7 +25,10 @@ def find_own(brand: Brand, handles: str | Collection[str] = ()) -> pl.Series:
     )
     name = pl.select(_letters(pl.lit(brand.name))).item()
     bare = _letters(_handle(author).str.replace(r"\.(bsky\.social|com)$", ""))
-    plainly = bare.str.contains(f"^(?:{_BEFORE})?{name}(?:{_AFTER}){{0,2}}$") & bool(name)
+    shortened = "|".join(name[:end] for end in range(min(5, len(name)), len(name) + 1))  # ContactoCitibmx
+    plainly = bare.str.contains(
+        f"^(?:(?:team|official)?{name}|(?:{_SERVICE})(?:{shortened}))(?:{_AFTER}){{0,2}}$"
+    ) & bool(name)
     return brand.posts.select(own=(named | plainly).fill_null(False)).to_series()
 
 

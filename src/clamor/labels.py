@@ -1,0 +1,81 @@
+"""Which posts the user's labels belong to."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from clamor.posts import LABEL, NO_BRAND, POST, InputError
+from clamor.voices import wording
+
+GIVEN = pl.Schema({**LABEL, "whole_topic": pl.Boolean()})
+UNMISTAKABLE_ID = 12  # characters. Shorter ids, such as 1, 2, 3, recur in every export
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Label rows by how they were placed. One that names no brand is there once for each brand that it reaches."""
+
+    by_id: pl.DataFrame
+    by_text: pl.DataFrame
+    outside: pl.DataFrame
+    unused: int
+
+    def note(self) -> str:
+        placed = pl.concat([self.by_id["row"], self.by_text["row"]]).unique()
+        teaching = self.outside.filter(~pl.col("row").is_in(placed.implode()))["row"].n_unique()
+        counts = {"on these posts": len(placed), "on other posts, to learn from": teaching}
+        counts["not used, as their brand or id is not in the input"] = self.unused
+        return "Labels: " + "; ".join(f"{count:,} {what}" for what, count in counts.items() if count) + "."
+
+
+def match_labels(posts: pl.DataFrame, labels: pl.DataFrame) -> Matches:
+    """`posts` have a `wording`. `labels` has `brand`, `id` and `text`, any of them null, and label columns."""
+    labels = pl.concat([pl.DataFrame(schema={**POST, **GIVEN}), labels], how="diagonal").select(*POST, *GIVEN)
+    filled = labels.filter(pl.any_horizontal(pl.col(*LABEL).is_not_null())).with_row_index("row")
+    if filled.is_empty():
+        raise InputError(f"The labels are all blank. Fill in at least one of: {', '.join(LABEL)}.")
+    labels = _for_each_brand(
+        filled.with_columns(wording=wording(pl.col("text"))), posts.select(pl.col("brand").unique())
+    )
+
+    agrees = pl.col("wording").is_null() | (pl.col("wording") == pl.col("posted"))
+    by_id = labels.join(posts.select("brand", "id", posted="wording"), on=["brand", "id"])
+    by_id = by_id.filter(agrees | (pl.col("id").str.len_chars() >= UNMISTAKABLE_ID))
+    texts = labels.join(by_id, on="row", how="anti").drop_nulls("wording")
+    by_text = texts.join(posts, on=["brand", "wording"], how="semi")
+    unused = len(filled) - pl.concat([by_id["row"], texts["row"]]).n_unique()
+    if unused == len(filled):
+        raise InputError(
+            "No label belongs to these posts. A label needs a post's id, or a text; and if it names a brand, "
+            f"one of: {', '.join(posts['brand'].unique().sort().head(20))}."
+        )
+    by_id = by_id.with_columns(wording="posted").drop("posted")
+    return Matches(by_id, by_text, texts.join(by_text, on="row", how="anti"), unused)
+
+
+def with_labels(posts: pl.DataFrame, matches: Matches) -> pl.DataFrame:
+    """Posts with their labels, then the labelled texts that are not among them.
+
+    A label holds for every copy of its text, unless the copy has one of its own.
+    """
+    commonest = pl.col(*GIVEN).drop_nulls().mode().sort().first()
+    of_post = matches.by_id.group_by("brand", "id").agg(commonest)
+    of_copies = pl.concat([matches.by_id, matches.by_text]).group_by("brand", "wording").agg(commonest)
+    labelled = (
+        posts.join(of_post, on=["brand", "id"], how="left")
+        .join(of_copies, on=["brand", "wording"], how="left")
+        .select(*posts.columns, *(pl.coalesce(name, f"{name}_right") for name in GIVEN))
+    )
+    teaching = matches.outside.with_columns(pl.col("id").fill_null(""), in_input=False, trust=1.0)
+    return pl.concat([labelled, teaching.select(labelled.columns).sort(*GIVEN)])
+
+
+def _for_each_brand(labels: pl.DataFrame, brands: pl.DataFrame) -> pl.DataFrame:
+    """Labels under the input's spelling of their brand. Where a side names no brand, they are offered to all."""
+    anyones = pl.col("brand").is_null()
+    if brands["brand"].to_list() == [NO_BRAND] and labels["brand"].drop_nulls().n_unique() == 1:
+        anyones = pl.lit(True)
+    folded = pl.col("brand").str.to_lowercase().alias("folded")
+    named = labels.filter(~anyones).with_columns(folded).drop("brand").join(brands.with_columns(folded), on="folded")
+    unnamed = labels.filter(anyones).drop("brand").join(brands, how="cross")
+    return pl.concat([named.select(labels.columns), unnamed.select(labels.columns)])
