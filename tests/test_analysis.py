@@ -118,3 +118,8 @@ def test_any_text_at_all_is_analysed(texts):
     assert all(name.strip() for name in [*result.topics["topic_name"], *result.posts["theme"]])
     assert result.posts["priority_score"].is_between(0, 1).all()
     assert "What needs attention" in result.report()
+
+
+def test_a_brand_in_another_letter_case_is_the_same_brand(analysis, example):
+    shouted = pl.when(pl.int_range(pl.len()) % 5 == 0).then(pl.col("brand").str.to_uppercase()).otherwise("brand")
+    assert_frame_equal(clamor.analyze(example.with_columns(brand=shouted)).posts, analysis.posts)

@@ -25,7 +25,8 @@ LABEL_WEIGHT = 0.5
 HEAD_WEIGHTS = {"sentiment": 1.5, "reputation": 0.4, "priority": 0.4, "promo": 0.6, "complaint": 0.4}
 # RepLab gives a whole topic one label, which a student would learn by heart for 24 brands that no user has.
 TAUGHT_BY_TEACHER_ALONE = ("reputation", "priority")
-TRANSLATED_SHARE = 0.08  # of posts, whose words are swapped for their twins in languages that the corpus lacks
+TWINS = 24
+TRANSLATED_SHARE = 0.12  # of posts, whose words are swapped for their twins in languages that the corpus lacks
 
 
 class Block(nn.Module):
@@ -101,14 +102,15 @@ def _main_axes(rows: Floats) -> Floats:
 
 
 def _foreign_twins(descriptions: Floats, counts: Ints) -> Ints:
-    """For each common piece, four pieces that mean the same but are rare in the corpus; else the piece itself."""
-    meanings = torch.tensor(unit(descriptions.astype(np.float32)))
-    twins = np.repeat(np.arange(len(counts))[:, None], 4, 1)
-    rare = np.flatnonzero(counts < 40)
+    """For each common piece, pieces that mean the same but are rare in the corpus; else the piece itself."""
+    # A description's second half follows spelling more than meaning.
+    meanings = torch.tensor(unit(np.hsplit(descriptions.astype(np.float32), 2)[0]))
+    twins = np.repeat(np.arange(len(counts))[:, None], TWINS, 1)
+    rare = np.flatnonzero(counts < 100)
     candidates = meanings[rare].T.contiguous()
     for common in np.array_split(np.flatnonzero(counts >= 100), 8):
-        likeness, nearest = (meanings[common] @ candidates).topk(4)
-        twins[common] = np.where(likeness.numpy() > 0.6, rare[nearest.numpy()], common[:, None])
+        likeness, nearest = (meanings[common] @ candidates).topk(TWINS)
+        twins[common] = np.where(likeness.numpy() > 0.72, rare[nearest.numpy()], common[:, None])
     return twins
 
 
@@ -127,7 +129,7 @@ def distil(student: Student, lessons: Lessons, rows: Ints, checkpoint: Path) -> 
     def loss_of(batch: Ints) -> Tensor:
         pieces, shapes = (torch.tensor(part, device=DEVICE).long() for part in lessons.pieces.batch(batch))
         translated = torch.rand(len(batch), 1, device=DEVICE) < TRANSLATED_SHARE
-        pieces = torch.where(translated, twins[pieces, torch.randint_like(pieces, 4)], pieces)
+        pieces = torch.where(translated, twins[pieces, torch.randint_like(pieces, TWINS)], pieces)
         with half_precision():
             vectors, scores = student(pieces, shapes).split([WIDTH, SCORES], 1)
         loss = VECTOR_WEIGHT * (1 - functional.cosine_similarity(vectors, targets[batch])).sum()

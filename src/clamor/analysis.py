@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import polars as pl
 
@@ -30,6 +30,7 @@ class Analysis:
 
     reading: Reading
     findings: Sequence[Findings]
+    inputs: Sequence[Path]
 
     def __repr__(self) -> str:
         return f"<Analysis: {len(self.posts):,} posts, {len(self.topics):,} topics, {len(self.alerts):,} alerts>"
@@ -64,6 +65,7 @@ class Analysis:
     def write(self, out: str | PathLike[str] = "clamor-report", format: Format = "csv") -> None:
         """Save the report and the tables in a folder, each file whole or not at all."""
         folder = Path(out)
+        _check_output(folder, format, self.inputs)
         tables = {"posts": self.posts, "topics": self.topics, "alerts": self.alerts}
         files = {f"{name}.csv": table for name, table in tables.items()} | {"posts.parquet": self.posts}
         if len(self.reading.rejects):
@@ -106,14 +108,15 @@ def analyze(
     The options are those of `clamor analyze`. Nothing is written unless `out` names a folder. `progress` is called
     with the current step and the share of the work that is done. Bad input raises `InputError`.
     """
+    inputs = _paths(sources, labels, themes)
     if out is not None:
-        _protect(Path(out), sources, labels, themes)
+        _check_output(Path(out), format, inputs)
     options = ReadOptions(brand=brand, columns=columns or {}, dates=dates, timezone=timezone, since=since, until=until)
     reading, brands = take_in(sources, labels, options, progress)
     stages = _stages(method, query, brands)
     examples = None if themes is None else read_themes(themes)
     findings = [analyze_brand(each, stages, own, timezone, examples) for each in each_brand(brands, progress)]
-    analysis = Analysis(reading, findings)
+    analysis = Analysis(reading, findings, inputs)
     if out is not None:
         progress("Writing", 1)
         analysis.write(out, format)
@@ -134,12 +137,16 @@ def _stages(method: str, query: str | None, brands: list[Brand]) -> Method:
     return {**stages, "relevant": lambda brand: matches(query, brand.posts["text"]) & relevant(brand)}
 
 
-def _protect(out: Path, *inputs: Sources | None) -> None:
-    """Refuse to write over a file that is being read."""
-    written = ("posts.csv", "posts.parquet", "topics.csv", "alerts.csv", "rejects.csv", "clamor.xlsx")
-    for source in (each for given in inputs for each in (given if isinstance(given, list | tuple) else [given])):
-        if isinstance(source, str | PathLike):
-            path = Path(source).resolve()
-            for target in (out.resolve() / name for name in written):
-                if path in (target, target.parent) and target.exists():
-                    raise InputError(f"{target} is input, and would be overwritten. Name another folder with --out.")
+def _paths(*inputs: Sources | None) -> list[Path]:
+    sources = (each for given in inputs for each in (given if isinstance(given, list | tuple) else [given]))
+    return [Path(source).expanduser().resolve() for source in sources if isinstance(source, str | PathLike)]
+
+
+def _check_output(out: Path, format: Format, inputs: Sequence[Path]) -> None:
+    """Above all, refuse to write over a file that was read."""
+    if format not in get_args(Format):
+        raise InputError(f"--format {format}: choose one of {', '.join(get_args(Format))}.")
+    for name in ("posts.csv", "posts.parquet", "topics.csv", "alerts.csv", "rejects.csv", "clamor.xlsx"):
+        target = out.resolve() / name
+        if target.exists() and (target in inputs or target.parent in inputs):
+            raise InputError(f"{target} is input, and would be overwritten. Name another folder with --out.")

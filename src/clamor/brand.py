@@ -33,6 +33,14 @@ class Brand:
         """The distinct texts, read by the model. Worked out when a stage first asks."""
         return hear(self.posts["wording"], self.name, self.advance)
 
+    @cached_property
+    def for_topics(self) -> "Brand":
+        """Without the last rows, which are only there to teach and have no topic: they must not shape any."""
+        size = int((self.posts["in_input"] | self.labels["topic"].is_not_null()).sum())
+        brand = replace(self, posts=self.posts.head(size), labels=self.labels.head(size))
+        vars(brand)["voices"] = self.voices if size == len(self.posts) else self.voices.of_first(size)
+        return brand
+
     def relabelled(self, labels: pl.DataFrame, trust: pl.Series) -> "Brand":
         """The same posts under other labels, without reading them again."""
         brand = replace(self, posts=self.posts.with_columns(trust=trust), labels=labels)
@@ -58,6 +66,16 @@ def split_brands(
         matches = match_labels(posts, labels)
         tell(matches.note())
         table = with_labels(posts, matches)
-    table = table.sort("brand", ~pl.col("in_input"), "created_at", "id", "text", nulls_last=True, maintain_order=True)
+    teaches = ~pl.col("in_input")
+    table = table.sort(
+        "brand",
+        teaches,
+        teaches & pl.col("topic").is_null(),
+        "created_at",
+        "id",
+        "text",
+        nulls_last=True,
+        maintain_order=True,
+    )
     for (name,), rows in table.partition_by("brand", as_dict=True).items():
         yield Brand(name, rows.drop(*LABEL), rows.select(*LABEL))

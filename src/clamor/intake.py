@@ -6,8 +6,8 @@ from dataclasses import replace
 import polars as pl
 
 from clamor.brand import Brand, split_brands
-from clamor.posts import InputError
-from clamor.read import Reading, ReadOptions, Sources, name_entities, read_labels, read_posts
+from clamor.posts import NO_BRAND, InputError
+from clamor.read import Reading, ReadOptions, Sources, name_entities, one_spelling, read_labels, read_posts
 
 Progress = Callable[[str, float], None]  # is told the current step, and the share of the work that is done
 ENCODING_SHARE = 0.6  # of a brand's time, roughly
@@ -18,17 +18,22 @@ def take_in(
 ) -> tuple[Reading, list[Brand]]:
     progress("Reading", 0)
     reading = read_posts(sources, options)
+    if (reading.posts["brand"] == NO_BRAND).all():
+        reading.notes.append("No brand is named. With --brand NAME, Clamor can tell its own accounts and its name.")
     given = None if labels is None else name_entities(read_labels(labels, options), reading.posts)
+    if given is not None and "topic" in given.columns:
+        given = given.with_columns(one_spelling(given["topic"]))
     return reading, list(split_brands(reading.posts, given, reading.notes.append))
 
 
 def read_themes(sources: Sources) -> pl.DataFrame:
     """The user's own themes: a row for each example post, with its `theme` and `text`."""
-    examples = read_posts(sources).posts
+    reading = read_posts(sources)
+    examples = reading.posts
     # The reader keeps a column that is named like an answer under this prefix.
     named = [name for name in examples.columns if name.lower() == "input_theme"]
     themes = examples.select("text", theme=pl.col(named[0]).cast(pl.String).str.strip_chars()) if named else None
-    if themes is None or themes["theme"].fill_null("").eq("").any():
+    if themes is None or len(reading.rejects) or themes["theme"].fill_null("").eq("").any():
         raise InputError("--themes needs two columns, filled in on every row: theme, and the text of an example post.")
     return themes
 

@@ -38,7 +38,13 @@ def match_labels(posts: pl.DataFrame, labels: pl.DataFrame) -> Matches:
         filled.with_columns(wording=wording(pl.col("text"))), posts.select(pl.col("brand").unique())
     )
 
-    agrees = pl.col("wording").is_null() | (pl.col("wording") == pl.col("posted"))
+    # A spreadsheet may have lost an emoji or an accent on the way.
+    labelled, posted = (
+        pl.col(name).str.replace_all(r"[^a-zA-Z0-9]", "").str.head(40) for name in ("wording", "posted")
+    )
+    agrees = (
+        pl.col("wording").is_null() | (pl.col("wording") == pl.col("posted")) | ((labelled == posted) & (posted != ""))
+    )
     by_id = labels.join(posts.select("brand", "id", posted="wording"), on=["brand", "id"])
     by_id = by_id.filter(agrees | (pl.col("id").str.len_chars() >= UNMISTAKABLE_ID))
     texts = labels.join(by_id, on="row", how="anti").drop_nulls("wording")
@@ -56,10 +62,10 @@ def match_labels(posts: pl.DataFrame, labels: pl.DataFrame) -> Matches:
 def with_labels(posts: pl.DataFrame, matches: Matches) -> pl.DataFrame:
     """Posts with their labels, then the labelled texts that are not among them.
 
-    A label holds for every copy of its text, unless the copy has one of its own.
+    A label holds for every copy of its text, unless the copy has one of its own. Of two on one post, the later holds.
     """
     commonest = pl.col(*GIVEN).drop_nulls().mode().sort().first()
-    of_post = matches.by_id.group_by("brand", "id").agg(commonest)
+    of_post = matches.by_id.sort("row").group_by("brand", "id").agg(pl.col(*GIVEN).drop_nulls().last())
     of_copies = pl.concat([matches.by_id, matches.by_text]).group_by("brand", "wording").agg(commonest)
     labelled = (
         posts.join(of_post, on=["brand", "id"], how="left")

@@ -57,6 +57,7 @@ def suggest(
     sheet = sheet.select("brand", "id", "text", *pairs, "topic_posts", blank.alias("whole_topic"), "author", "url")
     if out is not None:
         try:
+            Path(out).parent.mkdir(parents=True, exist_ok=True)
             write_table(sheet, Path(out))
         except OSError as error:
             raise InputError(f"Cannot write {out}: {error.strerror or error}.") from error

@@ -56,7 +56,7 @@ def names_brand(folded: pl.Expr, brand: str) -> pl.Expr:
     """
     parts = re.findall(r"[^\W_]+", pl.select(fold(pl.lit(brand))).item())
     name = "".join(parts)
-    spellings = ["_?".join(parts), *parts, *(name[start:] for start in range(min(len(name) - 6, len(name) // 2)))]
+    spellings = ["[_&']?".join(parts), *parts, *(name[start:] for start in range(min(len(name) - 6, len(name) // 2)))]
     return folded.str.contains(rf"^[#$@]?(?:{'|'.join(spellings)})(?:'?s)?$")
 
 

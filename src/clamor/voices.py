@@ -1,7 +1,7 @@
 """A brand's distinct texts. Copies and reposts are one voice, read once and given one answer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +28,11 @@ class Voices:
 
     def __len__(self) -> int:
         return len(self.words)
+
+    def of_first(self, posts: int) -> "Voices":
+        kept, first_post, of_post = np.unique(self.of_post[:posts], return_index=True, return_inverse=True)
+        terms = replace(self.terms, present=self.terms.present[kept])
+        return Voices(self.brand, of_post, first_post, self.words.take(kept), terms, self.encoded.take(kept))
 
     @cached_property
     def naming(self) -> csr_array:

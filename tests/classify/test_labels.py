@@ -127,3 +127,46 @@ def test_the_user_is_told_what_became_of_the_labels(example):
         "Labels: 1 on these posts; 1 on other posts, to learn from; "
         "1 not used, as their brand or id is not in the input."
     )
+
+
+@pytest.mark.parametrize("confirmed", [0, 1, 3])
+def test_dismissing_namesakes_keeps_the_real_posts_whether_or_not_some_are_confirmed(example, confirmed):
+    songs = ["drops a new album", "plays live tonight", "tops the charts", "releases a remix", "announces a world tour"]
+    namesakes = pl.DataFrame({"text": [f"{who} Zumbika {what}" for who in ("DJ", "Singer") for what in songs]})
+    labels = [namesakes.with_columns(relevant=False), example.head(confirmed).select("id", relevant=True)]
+    posts = clamor.analyze(example, labels=pl.concat(labels, how="diagonal")).posts
+    assert posts["relevant"].mean() > 0.97
+
+
+def test_cross_validation_does_not_see_labels_spread_from_the_one_that_it_scores(analysis, example):
+    firsts = analysis.posts.drop_nulls("topic").unique("topic", keep="first", maintain_order=True)
+    labels = firsts.select("id", relevant=pl.int_range(pl.len()) % 2 == 0)
+    spread, plain = (clamor.analyze(example, labels=labels.with_columns(whole_topic=whole)) for whole in (True, False))
+    assert_frame_equal(spread.accuracy, plain.accuracy)
+
+
+def test_a_lesson_from_elsewhere_changes_no_topic(analysis, example):
+    posts = clamor.analyze(example, labels=pl.DataFrame({"text": ["I love cheese"], "sentiment": "positive"})).posts
+    assert_frame_equal(
+        posts.select("topic", "topic_name", "theme"), analysis.posts.select("topic", "topic_name", "theme")
+    )
+
+
+def test_copies_may_be_labelled_with_different_topics():
+    posts = pl.DataFrame({"id": ["a", "b"], "text": "You charged me twice and nobody answers"})
+    result = clamor.analyze(
+        posts, labels=posts.select("id", topic=pl.Series(["Billing", "Support"]), priority=pl.lit("alert"))
+    )
+    assert result.posts["topic"].to_list() == ["Billing", "Support"]
+    assert "Support" in result.report()
+
+
+def test_the_later_of_two_sheets_holds(example):
+    sheets = [example.head(1).select("id", sentiment=pl.lit(level)) for level in ("negative", "positive")]
+    assert clamor.analyze(example, labels=sheets).posts["sentiment"][0] == "positive"
+
+
+def test_a_sheet_made_without_a_brand_serves_a_run_with_one(example):
+    sheet = clamor.suggest(example.drop("brand"), count=1).with_columns(promo=True)
+    posts = clamor.analyze(example, labels=sheet).posts
+    assert posts.filter(id=sheet["id"].item())["promo"].item()

@@ -72,3 +72,9 @@ def test_scores_agree_with_replabs_own_scripts(real_data):
     assert ours == pytest.approx(
         [0.575009974319405, 0.790281771137964, 0.645674461686291, 0.673730506018354], abs=1e-10
     )
+
+
+@pytest.mark.parametrize("brands", [["acme"] * 4, ["Acme", None, None, None], ["brand"] * 4])
+def test_every_post_is_scored_however_a_side_writes_its_brand(brands):
+    gold, run = table(brand=brands, promo=[True] * 4), table(brand=["Acme"] * 4, promo=[True, False, False, False])
+    assert clamor.evaluate(gold, run)["promo"]["accuracy"] == 0.25

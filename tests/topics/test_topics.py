@@ -1,6 +1,7 @@
 import re
 
 import polars as pl
+import pytest
 
 import clamor
 from clamor.topics import group
@@ -103,3 +104,28 @@ def test_a_users_themes_take_their_topics_and_leave_the_rest(example):
         assert (posts.filter(pl.col("text").str.contains(pattern))["theme"] == "Billing").unique().to_list() == [
             expected
         ]
+
+
+@pytest.mark.parametrize("brand", ["AT&T", "H&M", "Banco del Sol", None])
+def test_any_brands_name_stays_out_of_titles(example, brand):
+    name = brand or "Zumbika"
+    posts = example.drop("brand").with_columns(pl.col("text").str.replace_all("@?Zumbika", name, literal=False))
+    assert not clamor.analyze(posts, brand=brand).topics["topic_name"].str.contains(f"(?i){name}").any()
+
+
+def test_unrelated_posts_in_other_scripts_are_no_topic(example):
+    texts = [
+        "Сегодня холодно",
+        "我喜欢吃面条",
+        "القطة نائمة",
+        "오늘 영화를 봤다",
+        "Καλημέρα σε όλους",
+        "मुझे क्रिकेट पसंद है",
+    ]
+    posts = pl.concat([example, pl.DataFrame({"brand": "Zumbika", "text": texts})], how="diagonal")
+    assert clamor.analyze(posts).posts["topic"].tail(5).is_null().all()
+
+
+def test_a_wordless_topic_is_named_when_it_is_the_only_one(answers):
+    assert answers("@acme why?", "@acme why?", "My parcel never arrived")["topic_name"][0]
+    assert answers("https://t.co/x")["theme"][0]

@@ -89,3 +89,25 @@ def test_a_timeline_holds_every_post_and_runs_to_the_last(start, seconds, zone):
 def test_days_start_at_local_midnight_across_a_change_of_clocks():
     times = pl.Series([datetime(2024, 3, 1, 12, tzinfo=UTC), datetime(2024, 4, 20, tzinfo=UTC)])
     assert set(calendar_of(times, "Europe/Madrid").starts.dt.hour()) == {0}
+
+
+def test_one_grave_post_with_reach_needs_attention(example):
+    text = "A Zumbika battery exploded and burned my house down"
+    viral = example.head(1).with_columns(id=pl.lit("x"), text=pl.lit(text), reposts=pl.lit(90_000, pl.Int64))
+    page = clamor.analyze(pl.concat([example.head(150), viral])).report()
+    assert text in page.split("What needs attention")[1].split("<h2>")[0]
+
+
+def test_dates_without_times_raise_a_burst_at_the_end_of_its_day(example):
+    alerts = clamor.analyze(example.with_columns(pl.col("created_at").dt.date())).alerts
+    assert alerts["raised_at"].to_list() == [datetime(2025, 6, 15, tzinfo=UTC)]
+
+
+@pytest.mark.parametrize("year", [2015, 2052])
+def test_one_stray_date_does_not_squash_the_timeline(example, year):
+    stray = example.head(1).with_columns(
+        id=pl.lit("x"), author=pl.lit("x"), created_at=datetime(year, 1, 1, tzinfo=UTC)
+    )
+    page = clamor.analyze(pl.concat([example, stray])).report()
+    assert "Posts per 6 hours" in page
+    assert "1 post with no date, or a stray one" in page

@@ -9,13 +9,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from clamor.arrays import Floats, Ints, softmax
+from clamor.arrays import Floats, Ints, softmax, unit
 from clamor.brand import Brand
 from clamor.classify.features import FREEDOM, Table, features_of
 from clamor.posts import LEVELS
 from clamor.threads import one_blas_thread
 
 ANCHORS = 300
+ANCHOR_WEIGHT = 40  # at most, in labels
+REASSURING = 12  # labels that agree with the prior, from which on labels are taken for a fair sample
 BALANCE_DOUBT = 5
 FOLDS = 5
 FEWEST_TO_VALIDATE = 10
@@ -30,8 +32,9 @@ def learn(brand: Brand, question: str, prior: Floats) -> Floats:
 
 def cross_validate(brand: Brand, question: str, prior: Floats) -> tuple[str, str, int, float, float] | None:
     """How often labelled posts are answered rightly without their own labels: from the others', and from none."""
-    levels, voice = level_numbers(brand.labels[question]), brand.voices.of_post
-    rows = np.flatnonzero((levels >= 0) & (brand.posts["trust"] == 1).to_numpy())
+    # Labels that were spread over a topic would give away the one that they came from.
+    levels = np.where(brand.posts["trust"].to_numpy() == 1, level_numbers(brand.labels[question]), -1)
+    rows, voice = np.flatnonzero(levels >= 0), brand.voices.of_post
     rows = rows[np.unique(voice[rows], return_index=True)[1]]
     if len(rows) < FEWEST_TO_VALIDATE:
         return None
@@ -51,10 +54,14 @@ def _predict(brand: Brand, question: str, prior: Floats, levels: Ints, asked: In
     taught = np.unique(voice[rows])
     targets = np.eye(prior.shape[1])[levels[rows]]
     weights = brand.posts["trust"].to_numpy()[rows] / np.bincount(voice[rows])[voice[rows]]  # copies teach once
-    if len(set(levels[rows])) == 1 and len(unlabelled := np.flatnonzero(levels < 0)):
-        # Someone who marks only the exceptions means that the rest is as it was, so a sample of it holds the prior.
+    # Someone who marks mostly exceptions means that the rest is as it was, so a sample of the rest holds the prior.
+    agrees = levels[rows] == prior[rows].argmax(1)
+    exceptions, confirmed = weights[~agrees].sum(), weights[agrees].sum()
+    hold = np.clip(4 * (exceptions - confirmed), 0, ANCHOR_WEIGHT) * max(1 - confirmed / REASSURING, 0) ** 2
+    if hold and len(unlabelled := np.flatnonzero((levels < 0) & brand.posts["in_input"].to_numpy())):
         anchors = unlabelled[:: -(-len(unlabelled) // ANCHORS)]
-        weights = np.append(weights, np.full(len(anchors), min(1, 4 * weights.sum() / len(anchors))))
+        unlike = _unlike(brand.voices.encoded.vectors, voice[anchors], voice[rows[~agrees]])
+        weights = np.append(weights, unlike * min(1, hold / len(anchors)))
         rows, targets = np.append(rows, anchors), np.vstack([targets, softmax(prior[anchors])])
     every = np.append(rows, asked)
     table = features_of(brand, question, prior[every], voice[every], taught)
@@ -62,6 +69,14 @@ def _predict(brand: Brand, question: str, prior: Floats, levels: Ints, asked: In
         logits = table[len(rows) :].logits(_fit(table[: len(rows)], targets, weights))
     # The counts start from an even spread, so that a few labels tilt nothing.
     return softmax(logits - FREEDOM[question].balance * np.log(weights @ targets + BALANCE_DOUBT))
+
+
+def _unlike(vectors: Floats, anchors: Ints, exceptions: Ints) -> Floats:
+    """1 for an anchor that resembles no exception, down to 0 for one that is probably an exception itself."""
+    centre = vectors[anchors].mean(0)
+    with one_blas_thread():
+        nearest = (unit(vectors[anchors] - centre) @ unit(vectors[exceptions] - centre).T).max(1)
+    return np.clip((0.5 - nearest) / 0.25, 0, 1)
 
 
 def level_numbers(labels: pl.Series) -> Ints:

@@ -6,6 +6,7 @@ import polars as pl
 from clamor.arrays import Floats, softmax
 from clamor.brand import Brand
 from clamor.classify.learn import decide, learn
+from clamor.words import REPOST_PREFIX
 
 CLASSIFIED = ("relevant", "promo", "sentiment")
 
@@ -47,6 +48,6 @@ def sentiment(brand: Brand) -> pl.Series:
 
 
 def complaint(brand: Brand, sentiments: pl.Series) -> pl.Series:
-    """True for a negative post that reports a fault or bad service, as against one that only disapproves."""
+    """True for a negative post that reports a fault or bad service, as against one that disapproves or reposts."""
     likely = softmax(brand.voices.encoded.logits("complaint"))[brand.voices.of_post, 1] >= 0.5
-    return sentiments.eq_missing("negative") & pl.Series(likely)
+    return sentiments.eq_missing("negative") & pl.Series(likely) & ~brand.posts["text"].str.contains(REPOST_PREFIX)

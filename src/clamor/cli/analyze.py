@@ -73,13 +73,14 @@ def _summarise(analysis: "Analysis", out: Path) -> None:
         screen.print(options.printable(note), style="dim", soft_wrap=True)
     if len(analysis.reading.rejects):
         screen.print(f"The rejected rows are in {out / 'rejects.csv'}", style="yellow", soft_wrap=True)
+    topics = analysis.topics.filter(analysis.topics["posts"] > 0)
     aside = sum(found.posts["set_aside"].count() for found in analysis.findings)
     screen.print(
-        f"\n{counting(len(analysis.posts), 'post')} ({aside:,} set aside), {counting(len(analysis.topics), 'topic')}, "
+        f"\n{counting(len(analysis.posts), 'post')} ({aside:,} set aside), {counting(len(topics), 'topic')}, "
         f"{counting(len(analysis.alerts), 'burst')}.\n",
         style="bold",
     )
-    for topic in analysis.topics.filter(analysis.topics["posts"] > 0).head(TOPICS_SHOWN).iter_rows(named=True):
+    for topic in topics.head(TOPICS_SHOWN).iter_rows(named=True):
         name = topic["topic_name"] if len(analysis.findings) == 1 else f"{topic['brand']}: {topic['topic_name']}"
         level = topic["priority"].replace("_", " ").capitalize(), STYLES[topic["priority"]]
         screen.print(Text.assemble(level, "  ", (options.printable(name), "bold")))

@@ -4,6 +4,7 @@ sources --> inputs --> formats --> Table --> columns --> fields --> identity -->
             (unpack)   (parse)               (map)       (type)     (ids, merge)
 """
 
+from clamor.read.identity import one_spelling
 from clamor.read.inputs import Sources
 from clamor.read.labels import read_gold_and_run, read_labels
 from clamor.read.options import ReadOptions
@@ -15,6 +16,7 @@ __all__ = [
     "Reading",
     "Sources",
     "name_entities",
+    "one_spelling",
     "read_gold_and_run",
     "read_labelled",
     "read_labels",

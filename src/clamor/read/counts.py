@@ -3,6 +3,7 @@
 import polars as pl
 
 _SCALES = {"": 1, "k": 10**3, "mil": 10**3, "m": 10**6, "mill": 10**6, "millones": 10**6}
+_MOST = 10**11  # more is an id in the wrong column, and sums of such numbers would overflow
 # A count is whole, so three digits after a point or a comma are thousands in any locale.
 _GROUPED = r"^([1-9][0-9]{0,2}(?:[.,][0-9]{2,3})*[.,][0-9]{3})(?:[.,]0{1,2})?$"
 _SCALED = r"^(?<number>[0-9]+(?:[.,][0-9]+)?(?:e\+?[0-9]+)?)(?<scale>k|mil|m|mill|millones|)\.?$"
@@ -19,4 +20,4 @@ def read_counts(cells: pl.Series) -> pl.Series:
         grouped = bare.str.extract(_GROUPED).str.replace_all("[.,]", "").cast(pl.Int64, strict=False)
         whole = pl.when(scaled == scaled.floor()).then(scaled.cast(pl.Int64, strict=False))
         counts = cells.to_frame("cell").select(pl.coalesce(pl.lit(counts), grouped, whole)).to_series()
-    return pl.select(pl.when(counts >= 0).then(counts)).to_series()
+    return pl.select(pl.when(counts.is_between(0, _MOST)).then(counts)).to_series()

@@ -85,3 +85,11 @@ def _digests(texts: pl.Series, size: int) -> pl.Series:
     """Unlike Polars's own hash, this one is the same in every version."""
     digests = [blake2b(text, digest_size=size).hexdigest() for text in texts.cast(pl.Binary).to_list()]
     return pl.Series(digests, dtype=pl.String)
+
+
+def one_spelling(names: pl.Series) -> pl.Series:
+    """Names that differ only in letter case, all in their commonest spelling."""
+    name = pl.col("name")
+    counts = names.drop_nulls().alias("name").value_counts().sort("count", "name", descending=[True, False])
+    usual = counts.select(name.first().over(name.str.to_lowercase())).to_series()
+    return names if usual.equals(counts["name"]) else names.replace(counts["name"], usual)

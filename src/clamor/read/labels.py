@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from clamor.posts import LABEL, InputError
+from clamor.posts import LABEL, NO_BRAND, InputError
 from clamor.read.columns import check_chosen, filled, find_columns, listed
 from clamor.read.fields import texts_of
-from clamor.read.identity import read_ids
+from clamor.read.identity import one_spelling, read_ids
 from clamor.read.inputs import Sources
 from clamor.read.options import ReadOptions
 from clamor.read.replab import ENTITY, name_entities
@@ -26,6 +26,8 @@ def read_labels(sources: Sources, options: ReadOptions = ReadOptions()) -> pl.Da
     sheets = each_table(tables, lambda table: _read_sheet(table, options), passed)
     labels = pl.concat([pl.DataFrame(schema=_WHOSE), *sheets], how="diagonal")
     labels = labels.select(name for name in [*_WHOSE, *LABEL, "whole_topic", ENTITY] if name in labels.columns)
+    labels = labels.with_columns(pl.col("brand").replace(NO_BRAND, None))  # our own output for posts that named none
+    labels = labels.with_columns(one_spelling(labels["brand"]))
     return _joined(labels) if len(sheets) > 1 else labels
 
 

@@ -10,7 +10,7 @@ from clamor.posts import LABEL, POST, InputError
 from clamor.read import names
 from clamor.read.columns import check_chosen, find_columns, listed, require_text
 from clamor.read.fields import read_fields, without_unusable
-from clamor.read.identity import merge_repeats, separate_texts, with_made_ids
+from clamor.read.identity import merge_repeats, one_spelling, separate_texts, with_made_ids
 from clamor.read.inputs import Sources
 from clamor.read.labels import require_labels
 from clamor.read.options import ReadOptions
@@ -53,7 +53,7 @@ def _read(sources: Sources, options: ReadOptions, labelled: bool) -> Reading:
     notes = [note for part in parts for note in part.notes] + _about_passed(passed)
     if rejects.height:
         notes.append(_about_rejects(rejects))
-    rows, separated = separate_texts(rows)
+    rows, separated = separate_texts(rows.with_columns(one_spelling(rows["brand"])))
     if separated:
         notes.append(f"{counted(separated, 'row')} shared an id with a different text, and got ids of their own.")
     posts = merge_repeats(rows)

@@ -13,15 +13,16 @@ Scores = dict[str, dict[str, float]]
 def score_run(gold: pl.DataFrame, run: pl.DataFrame) -> Scores:
     """`{column: {measure: mean over brands}}` for each label column that both tables have.
 
-    Rows are joined on `brand` and `id`, or on `id` alone where a table names no brand. A post is scored on the
+    Rows are joined on `brand` and `id`, or on `id` alone where a row names no brand. A post is scored on the
     columns that the gold standard labels for it. Brands that the run does not have at all are left out.
     """
     columns = [name for name in LABEL if name in gold.columns and name in run.columns and gold[name].count()]
     if not columns:
         raise InputError(f"The gold standard and the run share no label column. These are: {', '.join(LABEL)}.")
-    key = ["brand", "id"] if gold["brand"].count() and run["brand"].count() else ["id"]
+    key = ["id"] if gold["brand"].has_nulls() or run["brand"].has_nulls() else ["brand", "id"]
     gold, run = _keyed(gold, key, columns, "gold standard"), _keyed(run, key, columns, "run")
     joined = gold.join(run.with_columns(in_run=True), on=key, how="left", suffix="_run", maintain_order="left")
+    joined = joined.with_columns(brand=pl.coalesce("^brand(_run)?$"))
     joined = joined.with_columns(pl.col("in_run").fill_null(False)).filter(pl.col("in_run").any().over("brand"))
     if joined.is_empty():
         raise InputError(f"No post of the gold standard is in the run. They are matched by {' and '.join(key)}.")
@@ -33,7 +34,7 @@ def score_run(gold: pl.DataFrame, run: pl.DataFrame) -> Scores:
 def _keyed(table: pl.DataFrame, key: list[str], columns: list[str], role: str) -> pl.DataFrame:
     if table["id"].has_nulls():
         raise InputError(f"The {role} has rows with no id, and posts are matched by id.")
-    table = table.select("brand", "id", *columns).unique(maintain_order=True)
+    table = table.select(pl.col("brand").str.to_lowercase(), "id", *columns).unique(maintain_order=True)
     twice = table.filter(pl.struct(key).is_duplicated())
     if not twice.is_empty():
         raise InputError(f"The {role} has post {twice['id'][0]} twice, with different labels or brands.")

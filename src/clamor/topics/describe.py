@@ -12,6 +12,7 @@ from clamor.topics.space import centred
 from clamor.topics.themes import group_topics, match_themes
 
 VOICES_TO_NAME_TOPIC, VOICES_TO_NAME_THEME = 60, 300
+WIDELY_SHARED = 30  # reposts
 UNREAD_THEME = "In other scripts"
 
 
@@ -23,32 +24,42 @@ def describe_topics(
     `groups` is a topic stage's answer. Each of the `stories`, the posts of a burst, is sure to have a topic.
     `themes` holds examples of the user's own themes.
     """
-    of_post = _number(brand, groups, counted, stories)
+    rows, brand = len(brand.posts), brand.for_topics
+    counted = counted[: len(brand.posts)]
+    of_post = _number(brand, groups.head(len(counted)), counted, stories)
     size = of_post.max(initial=-1) + 1
     voice, meaning = brand.voices.of_post, centred(brand.voices.encoded, brand.voices)
     speakers = _speakers(voice, of_post, counted)
     centres = unit(averager(of_post[speakers], size) @ meaning[voice[speakers]])
 
     given = brand.labels.select("topic", number=of_post).drop_nulls().unique("number", keep="first")
-    names = _names(brand, speakers, of_post, VOICES_TO_NAME_TOPIC)
+    names = _names(brand, speakers, of_post, VOICES_TO_NAME_TOPIC, given["topic"])
     table = pl.DataFrame({"number": np.arange(size), "name": pl.Series(names, dtype=pl.String)})
     table = table.join(given, on="number", how="left", maintain_order="left").select(
         topic=pl.coalesce("topic", _id_prefix(given["topic"]) + (pl.col("number") + 1).cast(pl.String)),
         topic_name=pl.coalesce("topic", "name"),
     )
     typical = np.zeros(len(voice), np.float32)
-    for rows in np.array_split(np.flatnonzero(of_post >= 0), 1 + len(voice) // 20_000):
-        typical[rows] = np.einsum("ij,ij->i", meaning[voice[rows]], centres[of_post[rows]])
+    for some in np.array_split(np.flatnonzero(of_post >= 0), 1 + len(voice) // 20_000):
+        typical[some] = np.einsum("ij,ij->i", meaning[voice[some]], centres[of_post[some]])
     posts = table[pl.Series(of_post).replace(-1, None)] if size else table.clear(len(voice))
     theme = _themes(brand, of_post, centres, meaning, counted, themes)
-    return posts.with_columns(theme=theme, typical=typical)
+    posts = posts.with_columns(theme=theme, typical=typical)
+    return posts.vstack(posts.clear(rows - len(posts)))
 
 
 def _number(brand: Brand, groups: pl.Series, counted: Flags, stories: Iterable[Ints]) -> Ints:
-    """Topic numbers, the largest topic first, and -1 for a one-off. A topic that the user named may have one post."""
-    keys = np.array(numbered(brand.labels["topic"].fill_null(groups)))
-    is_topic = np.bincount(keys + 1)[keys + 1] > 1
-    keys[~is_topic & brand.labels["topic"].is_null().to_numpy()] = -1
+    """Topic numbers, the largest topic first, and -1 for a one-off.
+
+    A single post is a topic if the user named it or called it an alert, or if it is widely shared.
+    """
+    labels = brand.labels
+    keys = np.array(numbered(labels["topic"].fill_null(groups)))
+    notable = (
+        labels["topic"].is_not_null() | (labels["priority"] == "alert") | (brand.posts["reposts"] >= WIDELY_SHARED)
+    )
+    keys = np.where(keys < 0, len(keys) + np.arange(len(keys)), keys)
+    keys[(np.bincount(keys)[keys] < 2) & ~notable.fill_null(False).to_numpy()] = -1
     for story in stories:
         taken = keys[story][keys[story] >= 0]
         keys[story[keys[story] < 0]] = np.bincount(taken).argmax() if len(taken) else keys.max() + 1
@@ -73,14 +84,14 @@ def _speakers(voice: Ints, groups: Ints, counted: Flags) -> Ints:
     return np.random.default_rng(0).permutation(rows[firsts])
 
 
-def _names(brand: Brand, speakers: Ints, groups: Ints, most: int) -> list[str]:
+def _names(brand: Brand, speakers: Ints, groups: Ints, most: int, taken: Iterable[str]) -> list[str]:
     if not len(speakers):
         return []
     sample = pl.DataFrame({"post": speakers, "group": groups[speakers]}).filter(
         pl.int_range(pl.len()).over("group") < most
     )
     posts = sample["post"].to_numpy()
-    return name_groups(brand.voices, brand.voices.of_post[posts], groups[posts], np.bincount(groups[speakers]))
+    return name_groups(brand.voices, brand.voices.of_post[posts], groups[posts], np.bincount(groups[speakers]), taken)
 
 
 def _themes(
@@ -97,8 +108,7 @@ def _themes(
     rest = np.flatnonzero((chosen < 0) & items.any(1))
     found[rest] = group_topics(items[rest], np.bincount(item_of_post)[rest], len(given))
     themes = found[item_of_post]
-    names = _names(brand, _speakers(brand.voices.of_post, themes, counted), themes, VOICES_TO_NAME_THEME)
-    names = [f"{name} (other)" if name in given else name for name in names]
+    names = _names(brand, _speakers(brand.voices.of_post, themes, counted), themes, VOICES_TO_NAME_THEME, given)
     return pl.Series([*names, *given, UNREAD_THEME]).gather(
         np.where(chosen < 0, found, len(names) + chosen)[item_of_post]
     )

@@ -28,10 +28,11 @@ SEEDS = 3  # the fewest voices of a block that others may gather round
 
 def group_posts(brand: Brand) -> pl.Series:
     """Our topic stage. Copies share a group, and the user's topic labels gather the posts that belong with them."""
+    rows, brand = len(brand.posts), brand.for_topics
     space = space_of(brand.voices)
     with one_blas_thread():
         groups = _link(brand, space, np.arange(len(space))) if len(space) <= BLOCK else _gather(brand, space)
-        return follow_labels(brand, space, groups)
+        return follow_labels(brand, space, groups).extend_constant(None, rows - len(brand.posts))
 
 
 def _link(brand: Brand, space: Space, voices: Ints, cut: float = CUT) -> Ints:
@@ -58,7 +59,7 @@ def _gather(brand: Brand, space: Space) -> Ints:
 
     groups, fit = space.nearest(space.centres(np.where(fit >= BELONGS, groups, -1)))
     # What still fits nowhere has a last block to itself, in which even two voices make a topic.
-    alone = shuffled[fit[shuffled] < min(BELONGS, float(np.quantile(fit, MOST_ALONE)))]
+    alone = shuffled[fit[shuffled] < np.clip(np.quantile(fit, MOST_ALONE), BELONGS / 2, BELONGS)]
     groups[alone] = len(space) + np.arange(len(alone))
     groups[alone[:BLOCK]] = 2 * len(space) + _link(brand, space, alone[:BLOCK], LAST_CUT)
     return groups

@@ -25,5 +25,10 @@ def follow_labels(brand: Brand, space: Space, groups: Ints) -> pl.Series:
     shares = COMPANY / np.bincount(groups[labelled])[groups[labelled]]
     company = csr_array((shares, (groups[labelled], label[labelled])), shape=(groups.max() + 1, len(centres)))
     nearest, likeness = space.nearest(centres, lambda rows: company[groups[rows]].toarray())
+    # A label that is meant for the whole topic takes all of its group.
+    whole = np.flatnonzero((brand.posts["whole_topic"] & labels.is_not_null()).fill_null(False))
+    claimed = np.full(groups.max() + 1, -1)
+    claimed[groups[voice[whole]]] = label[voice[whole]]
+    nearest, likeness = np.where(claimed[groups] < 0, nearest, claimed[groups]), likeness + (claimed[groups] >= 0)
     guided = labels.drop_nulls().unique().sort().gather(nearest).zip_with(pl.Series(likeness >= JOINS), found)
     return labels.fill_null(guided.gather(voice))

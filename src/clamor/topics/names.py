@@ -1,7 +1,7 @@
 """Names for groups of voices: their best phrase, with a second where the first says too little."""
 
-from collections.abc import Iterator
-from itertools import combinations, groupby
+from collections.abc import Iterable, Iterator
+from itertools import chain, combinations, count, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -22,26 +22,29 @@ class Phrase(NamedTuple):
     score: float
 
 
-def name_groups(voices: Voices, sample: Ints, groups: Ints, sizes: Ints) -> list[str]:
-    """A distinct name for each group, from a `sample` of voices that are in these `groups` of these `sizes`."""
+def name_groups(voices: Voices, sample: Ints, groups: Ints, sizes: Ints, taken: Iterable[str]) -> list[str]:
+    """A name that is not `taken` for each group, from a `sample` of voices in these `groups` of these `sizes`."""
     spoken = _in_main_language(voices.language[sample], groups, len(sizes))
     table = best_phrases(voices, sample[spoken], groups[spoken], sizes)
     phrases = map(Phrase._make, table.select(Phrase._fields).iter_rows())
     ranked = {group: list(rows) for group, rows in groupby(phrases, lambda phrase: phrase.group)}
-    names: dict[str, str] = {}
+    names, used = [], {name.lower() for name in taken}
     for group in range(len(sizes)):
         options = (
-            _names_from(ranked[group]) if group in ranked else [_wordless_name(voices, sample[groups == group][0])]
+            _names_from(ranked[group])
+            if group in ranked
+            else iter([_wordless_name(voices, sample[groups == group][0])])
         )
-        taken = []
-        for name in options:
-            if name.lower() not in names:
-                break
-            taken.append(name)
-        else:
-            name = f"{taken[0]} ({group + 1})"
-        names[name.lower()] = name
-    return list(names.values())
+        first = next(options)
+        names.append(
+            next(
+                name
+                for name in chain([first], options, (f"{first} ({n})" for n in count(group + 1)))
+                if name.lower() not in used
+            )
+        )
+        used.add(names[-1].lower())
+    return names
 
 
 def _in_main_language(language: Ints, groups: Ints, size: int) -> Flags:

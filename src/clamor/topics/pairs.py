@@ -36,7 +36,7 @@ class Block:
     # A value for each voice.
     traits: list[Floats]
     author: Ints
-    turn: Floats | None  # place in the order of time, from 0 to 1; None unless every voice has a date
+    turn: Floats  # place in the order of time, from 0 to 1; NaN without a date
     hours: Floats
     timeliness: Floats  # how close in time the neighbours are, which tells an event from a standing subject
 
@@ -51,16 +51,18 @@ class Block:
         likenesses = [
             each[rows, later] for each in (self.meaning, self.words, self.close_neighbourhoods, self.neighbourhoods)
         ]
-        timing: list[Floats | int] = [0, 0, 0]
-        if self.turn is not None:
-            days = np.exp(-np.abs(paired(np.subtract, self.hours)) / 36)
-            timing = [_closeness(paired(np.subtract, self.turn)), days, paired(np.minimum, self.timeliness)]
+        timing = [
+            _closeness(paired(np.subtract, self.turn)),
+            np.exp(-np.abs(paired(np.subtract, self.hours)) / 36),
+            paired(np.minimum, self.timeliness),
+        ]
+        undated = np.isnan(timing[0])
         features = [
             *likenesses,
             *(profile[rows] @ profile[later].T for profile in self.profiles),
             *(paired(extreme, trait) for trait in self.traits for extreme in (np.minimum, np.maximum)),
             paired(np.equal, self.author),
-            *timing,
+            *(np.where(undated, 0, each) for each in timing),
             np.log(len(self.author)) / 4 - 1.5,
             1,
         ]
@@ -88,12 +90,9 @@ def block_of(brand: Brand, space: Space, voices: Ints) -> Block:
     length = np.log1p(np.diff(part.words.indptr), dtype=np.float32) / 3
 
     seconds, authors = posts["created_at"].dt.epoch("s"), numbered(posts["author"])
-    turn = None if seconds.has_nulls() else (seconds.rank() / len(voices)).cast(pl.Float32).to_numpy()
-    timeliness = np.zeros(len(voices), np.float32)
-    if turn is not None:
-        pairs = near.tocoo()
-        closeness = _closeness(turn[pairs.row] - turn[pairs.col]) * (pairs.row != pairs.col)
-        timeliness[:] = np.bincount(pairs.row, pairs.data * closeness)
+    turn = (seconds.rank() / max(seconds.count(), 1)).cast(pl.Float32).to_numpy()
+    pairs = near.tocoo()
+    closeness = np.nan_to_num(_closeness(turn[pairs.row] - turn[pairs.col])) * (pairs.row != pairs.col)
     return Block(
         meaning=meaning,
         words=words,
@@ -108,7 +107,7 @@ def block_of(brand: Brand, space: Space, voices: Ints) -> Block:
         author=np.where(authors < 0, -1 - np.arange(len(voices)), authors),
         turn=turn,
         hours=((seconds - seconds.min()) / 3600).cast(pl.Float32).to_numpy(),
-        timeliness=timeliness,
+        timeliness=np.bincount(pairs.row, pairs.data * closeness).astype(np.float32),
     )
 
 
@@ -118,8 +117,13 @@ def same_topic(block: Block) -> Floats:
     size = len(block.meaning)
 
     def judge(start: int) -> Floats:
-        hidden = first @ block.features(slice(start, start + ROWS_AT_ONCE))
-        logits = (second[1:] @ np.maximum(hidden, 0, out=hidden) + second[0]).reshape(-1, size - start)
+        features = block.features(slice(start, start + ROWS_AT_ONCE))
+        hidden = first @ features
+        logits = second[1:] @ np.maximum(hidden, 0, out=hidden) + second[0]
+        logits[
+            (features[0] == 0) & (features[1] < 0.1)
+        ] = -20  # no meaning that the model can read, and no words shared
+        logits = logits.reshape(-1, size - start)
         probabilities: Floats = (1 + np.tanh(logits[np.triu(np.ones(logits.shape, bool), 1)] / 2)) / 2
         return probabilities
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from clamor.arrays import Ints, numbered, spans
 from clamor.language import vague_words
+from clamor.posts import NO_BRAND
 from clamor.terms import is_content, names_brand, stem
 from clamor.voices import Voices
 from clamor.words import fold, unjoin
@@ -45,7 +46,13 @@ def best_phrases(voices: Voices, sample: Ints, groups: Ints, sizes: Ints) -> pl.
         last = starts + length - 1
         key = (key + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15) ^ stems[last] << np.uint64(24)
         worth, telling = worth + weight[last], telling + (content & ~weak)[last]
-        phrases = {"key": key, "group": group[starts], "text": text[starts], "start": starts, "length": length}
+        phrases = {
+            "key": key,
+            "group": group[starts],
+            "text": text[starts],
+            "start": starts,
+            "length": np.full(len(starts), length),
+        }
         found.append(pl.DataFrame(phrases | {"worth": worth * READABILITY[telling]}).filter(content[last]))
         starts, key, worth, telling = (part[follows[last]] for part in (starts, key, worth, telling))
     return _spelled(_ranked(pl.concat(found)), forms.select("word", "written", "stem", "content"), form)
@@ -78,6 +85,8 @@ def _tokens(voices: Voices, sample: Ints) -> tuple[pl.DataFrame, Ints, Ints]:
     frequency = pl.DataFrame({"stem": voices.terms.names, "frequency": voices.terms.frequency()})
     forms = forms.join(usual, on="folded", maintain_order="left")
     forms = forms.join(frequency, on="stem", how="left", maintain_order="left").fill_null(0)
+    if voices.brand == NO_BRAND and len(voices) >= 15:  # then the word that nearly every post has is the brand's name
+        forms = forms.with_columns(pl.col("content") & (pl.col("frequency") < 0.7 * len(voices)))
     parts = np.bincount(forms["number"].to_numpy(), minlength=len(words.forms))
     return (
         forms,

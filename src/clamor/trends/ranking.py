@@ -41,8 +41,8 @@ def alerts_of(posts: pl.DataFrame, bursts: list[Burst], zone: str) -> pl.DataFra
                 "raised_at": burst.raised_at,
                 "reason": burst_reason(burst, zone),
                 "since": burst.raised_at - burst.window,
-                "share": round(burst.share, 4),
-                "usual_share": round(burst.usual_share, 4),
+                "share": round(burst.share, 6),
+                "usual_share": round(burst.usual_share, 6),
             }
         )
     return pl.DataFrame([{name: row[name] for name in ALERT} for row in rows], ALERT)

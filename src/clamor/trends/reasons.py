@@ -55,11 +55,11 @@ def topic_reason(topic: Mapping[str, Any], burst: str | None, period: timedelta 
         said.append("Most are complaints.")
     elif topic["bad_news"] >= 0.5:
         said.append("It reads as bad news for the brand.")
-    elif topic["priority"] == "unimportant":
+    elif topic["priority"] == "unimportant" and topic[side]:
         said.append("Little in it affects the brand's reputation.")
     if period and not burst and topic["trend"] in ("rising", "falling"):
         said.append(
-            f"Its share of posts is {topic['trend']}: {topic['recent']:,} in the last {lasting(period)}, "
+            f"Its share of posts is {topic['trend']}: {topic['recent']:,} in the latest {lasting(period)}, "
             f"after {topic['previous']:,}."
         )
     if topic["reposts"] >= max(20, 2 * posts):

@@ -4,13 +4,13 @@ from datetime import timedelta
 
 import polars as pl
 
-from clamor.words import MENTION, REPOST_PREFIX
+from clamor.words import MENTION
 
 PATIENCE = timedelta(days=7)  # a later mention of the author is about something else
 
 
 def complaints_of(posts: pl.DataFrame) -> pl.DataFrame:
-    """The complaints that count, without reposts, each with whether it was `answered`.
+    """The complaints that count, each with whether it was `answered`.
 
     The brand answers a complaint by replying to it, or by addressing its author in the week that follows.
     """
@@ -21,7 +21,7 @@ def complaints_of(posts: pl.DataFrame) -> pl.DataFrame:
     )
     replied = own.select(at="created_at", id="reply_to").join(posts.select("id", author), on="id").drop("id")
     addressed = pl.concat([named.with_columns(pl.col("handle").str.strip_prefix("@").str.to_lowercase()), replied])
-    complaints = posts.filter("complaint", pl.col("set_aside").is_null(), ~pl.col("text").str.contains(REPOST_PREFIX))
+    complaints = posts.filter("complaint", pl.col("set_aside").is_null())
     complaints = complaints.with_columns(author)
     in_time = complaints.drop_nulls("created_at").join_asof(
         addressed.drop_nulls().sort("at"),

@@ -48,8 +48,9 @@ class Calendar:
     period: timedelta | None
 
     def bin_of(self, time: pl.Expr) -> pl.Expr:
-        """The number of the bin that holds a time."""
-        return pl.lit(self.starts.dt.convert_time_zone("UTC")).search_sorted(time, side="right").cast(pl.Int64) - 1
+        """The number of the bin that holds a time, or null for a stray."""
+        place = pl.lit(self.starts.dt.convert_time_zone("UTC")).search_sorted(time, side="right").cast(pl.Int64) - 1
+        return pl.when(place >= 0, time <= self.last).then(place)
 
     def periods_ago(self, time: pl.Expr) -> pl.Expr:
         """0 in the latest period, 1 in the one before, and so on."""
@@ -58,12 +59,30 @@ class Calendar:
         return (pl.lit(self.last) - time).dt.total_seconds() // int(self.period.total_seconds())
 
 
+def is_daily(times: pl.Series) -> bool:
+    """Whether these are dates with no time of day: midnight in some zone, whose clocks may change."""
+    clock = (times.drop_nulls().dt.epoch("s") % 86_400).unique()
+    return times.n_unique() > 2 and len(clock) <= 2 and bool((clock % 900 == 0).all())
+
+
+def _without_strays(times: pl.Series) -> pl.Series:
+    """Sorted times, less the odd few that lie so far off that they would squeeze the rest into one bin."""
+    few = -(-len(times) // 100)
+    if len(times) < 20:
+        return times
+    first, last = times[few], times[-1 - few]
+    margin = max(3 * (last - first), timedelta(days=60))
+    return times.filter(times.is_between(first - margin, last + margin))
+
+
 def calendar_of(times: pl.Series, zone: str) -> Calendar | None:
     """None if no post has a date."""
+    times = _without_strays(times.drop_nulls().sort())
     first, last = times.min(), times.max()
     if not isinstance(first, datetime) or not isinstance(last, datetime):
         return None
-    _, every, unit = next(row for row in _UNITS if last - first <= row[0])
+    shortest = timedelta(days=22) if is_daily(times) else timedelta(0)
+    _, every, unit = next(row for row in _UNITS if max(last - first, shortest) <= row[0])
     # Bins are laid out on the wall clock, so that days start at midnight on both sides of a change of clocks.
     start, end = pl.Series([first, last]).dt.convert_time_zone(zone).dt.replace_time_zone(None).dt.truncate(every)
     starts = pl.datetime_range(start, end, every, eager=True)

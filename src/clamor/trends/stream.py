@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from clamor.arrays import Flags, Floats, Ints, columns
 from clamor.brand import Brand
+from clamor.trends.series import is_daily
 
 TICK = timedelta(minutes=15)  # evidence is weighed at each quarter of an hour
 HOUR, DAY = 4, 96  # in ticks
@@ -42,6 +43,7 @@ class Sample:
 class Stream:
     """A row for each post, but `vectors` has one for each voice."""
 
+    windows: list[int]
     ticks: Ints
     authors: Ints
     authors_needed: Floats
@@ -64,8 +66,11 @@ def stream_of(brand: Brand, rows: Ints, negative: Flags) -> Stream:
     # Where authors are unknown, each post is taken to have its own.
     authors = posts.select(pl.col("author").rank("dense").cast(pl.Int64).fill_null(-pl.int_range(1, pl.len() + 1)))
     ticks = posts["created_at"].dt.epoch("s").to_numpy() // TICK.seconds
+    daily = is_daily(posts["created_at"])
+    ticks = ticks + daily * (DAY - 1)  # a post with only a date is known to exist by the end of that day
     in_last_day = np.searchsorted(ticks, ticks, "right") - np.searchsorted(ticks, ticks - DAY, "right")
     return Stream(
+        windows=[window for window in WINDOWS if window >= DAY or not daily],
         ticks=ticks,
         authors=authors.to_series().to_numpy(),
         authors_needed=np.maximum(FEWEST_AUTHORS, AUTHORS_PER_ROOT * np.sqrt(in_last_day)),
@@ -86,10 +91,10 @@ def rising_words(stream: Stream) -> Iterator[tuple[int, int, int, Ints]]:
     fewest = np.maximum(WORD_POSTS, stream.authors_needed / 4).astype(int)
     uses = np.flatnonzero(last_of_tick & (np.arange(len(keys)) >= fewest[posts] - 1))
     found = []
-    for window in reversed(WINDOWS):
+    for window in reversed(stream.windows):
         starts, histories = (stream.first_after(stream.ticks - back) for back in (window, window + HISTORY))
         uses = uses[keys[uses - fewest[posts[uses]] + 1] >= words[uses] * size + starts[posts[uses]]]
-        last = uses[(ends - starts <= CROWDED)[posts[uses]] | (window <= HOUR)]
+        last = uses[(ends - starts <= CROWDED)[posts[uses]] | (window <= max(HOUR, stream.windows[0]))]
         word, post = words[last], posts[last]
         first = np.searchsorted(keys, word * size + starts[post])
         earlier = first - np.searchsorted(keys, word * size + histories[post])

@@ -1,6 +1,7 @@
 """One brand's part of the report, as plain values for the template. Every list has a bounded length."""
 
 from collections.abc import Collection
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from clamor.trends.reasons import lasting
 from clamor.trends.replies import complaints_of
 from clamor.trends.series import Calendar, tally, timeline
 from clamor.web.charts import FEWEST_SIDES
+from clamor.web.page import day
 from clamor.web.quotes import Row, best, quotable
 
 LISTED = 8  # authors, sources, complaints
@@ -52,14 +54,15 @@ def _over_time(found: Findings, counted: pl.DataFrame) -> Row:
     periods = []
     if calendar.period:
         span = lasting(calendar.period)
-        for ago, name in enumerate((f"The last {span}", f"The {span} before")):
+        for ago in (0, 1):
+            end = day(calendar.last - ago * calendar.period, calendar.zone, clock=calendar.period < timedelta(days=3))
             within = counted.filter(calendar.periods_ago(pl.col("created_at")) == ago)
-            periods.append({"name": name, **within.select(tally()).row(0, named=True)})
+            periods.append({"name": f"{span.capitalize()} to {end}", **within.select(tally()).row(0, named=True)})
     return {
         "calendar": calendar,
         "timeline": bins.to_dicts(),
         "opinions_over_time": (bins["positive"] + bins["negative"] >= FEWEST_SIDES).sum() > 1,
-        "undated": counted["created_at"].null_count(),
+        "undated": len(counted) - bins["posts"].sum(),
         "periods": periods,
         "alerts": found.alerts.tail(BURSTS).to_dicts(),
         "alert_count": len(found.alerts),
@@ -71,7 +74,7 @@ def _counts(posts: pl.DataFrame, per: str, calendar: Calendar | None) -> dict[st
     if calendar is None:
         return {}
     bins = posts.drop_nulls([per, "created_at"]).select(per, bin=calendar.bin_of(pl.col("created_at")))
-    size = len(calendar.starts)
+    bins, size = bins.drop_nulls(), len(calendar.starts)
     return {key: np.bincount(held, minlength=size).tolist() for key, held in bins.group_by(per).agg("bin").iter_rows()}
 
 
@@ -138,7 +141,7 @@ def _authors(counted: pl.DataFrame) -> Row:
     # A repost carries the original's count, which is not its reposter's doing.
     originals = counted.with_columns(reposts=pl.when(~pl.col("text").str.starts_with("RT @")).then("reposts"))
     return {
-        "authors": _largest(counted, "author"),
+        "authors": _largest(originals, "author"),
         "influencers": _largest(originals, "author", by),
         "influence": heading,
     }

@@ -32,7 +32,7 @@ def time_labels(calendar: Calendar) -> list[tuple[float, str]]:
 
 def place_of(time: datetime, calendar: Calendar) -> float:
     """The middle of the bin that holds a time, in percent of the axis."""
-    index = sum(start <= time for start in calendar.starts) - 1
+    index = max(sum(start < time for start in calendar.starts) - 1, 0)
     return round(100 * (index + 0.5) / len(calendar.starts), 2)
 
 

@@ -15,7 +15,7 @@ SPARES = 8  # candidates for each quote, since some turn out to be near-copies
 def quotable(posts: pl.DataFrame) -> pl.DataFrame:
     """One post for each text, an original where there is one, with the number of its `copies` and its `reach`."""
     is_repost = pl.col("text").str.contains(REPOST_PREFIX)
-    voice = pl.col("wording").rank("dense")
+    voice = pl.struct("wording", "topic").rank("dense")
     return (
         posts.with_columns(voice=voice)
         .with_columns(pl.col("reposts", "likes").max().over("voice"), copies=pl.len().over("voice"))

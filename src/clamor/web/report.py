@@ -43,6 +43,7 @@ def render_report(findings: Sequence[Findings], rejects: int = 0) -> str:
         first=times.min(),
         last=times.max(),
         zone=next((found.calendar.zone for found in findings if found.calendar), "UTC"),
+        counted=voices["posts"].sum(),
         urgent=len(urgent),
         attention=[chapters[brand]["topics"][topic] for brand, topic in featured.select("brand", "topic").iter_rows()],
         brand_count=len(findings),
