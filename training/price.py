@@ -9,15 +9,19 @@ import torch
 import typer
 
 import clamor
-from clamor.classify.questions import SENTIMENT_BALANCE
-from clamor.encode.heads import HEADS, columns_of
+from clamor.classify.questions import sentiment_logits
+from clamor.encode.heads import HEADS
 from training.batches import DEVICE
 from training.corpus import SEED
 from training.teacher import ENGLISH, FIRST, SPANISH, Teacher, read
 
-SAMPLE = 3000
+SAMPLE = 2000
 # Each test set's measure, and the large teacher for its language.
-TESTS = {"tweeteval_test": ("macro_recall", ENGLISH), "airlines_en": ("macro_f1", ENGLISH), "xlmt_es": ("macro_f1", SPANISH)}
+TESTS = {
+    "tweeteval_test": ("macro_recall", ENGLISH),
+    "airlines_en": ("macro_f1", ENGLISH),
+    "xlmt_es": ("macro_f1", SPANISH),
+}
 
 
 def main(
@@ -34,8 +38,12 @@ def main(
             teacher = Teacher(recipe)
             teacher.judge.load_state_dict(torch.load(work / f"{recipe.name}.pt", map_location=DEVICE)[1][0])
             teacher.judge.bfloat16()
-            logits = read(teacher, posts["text"], scored=True)[:, teacher.width :][:, columns_of("sentiment")]
-            runs.append(posts.with_columns(sentiment=np.array(HEADS["sentiment"])[(logits + SENTIMENT_BALANCE).argmax(1)]))
+            logits = read(teacher, posts["text"], scored=True)[:, teacher.width :]
+            runs.append(
+                posts.with_columns(
+                    sentiment=np.array(HEADS["sentiment"])[sentiment_logits(logits.astype(float)).argmax(1)]
+                )
+            )
         scores = (clamor.evaluate(posts, run)["sentiment"][measure] for run in (*runs, clamor.analyze(posts).posts))
         print(f"| {name} | {measure} | {' | '.join(f'{score:.3f}' for score in scores)} |", flush=True)
 

@@ -6,6 +6,7 @@ import polars as pl
 from clamor.arrays import Floats, softmax
 from clamor.brand import Brand
 from clamor.classify.learn import decide, learn
+from clamor.encode.heads import columns_of
 from clamor.words import REPOST_PREFIX
 
 CLASSIFIED = ("relevant", "promo", "sentiment")
@@ -13,8 +14,15 @@ CLASSIFIED = ("relevant", "promo", "sentiment")
 # With no labels every post is relevant: guessing at namesakes from other brands was no better than keeping all.
 RELEVANT_LOGIT = 1.5
 # Added to the model's logits, so that rare classes are found as well as common ones. Chosen on validation posts.
-SENTIMENT_BALANCE = np.array([0.5, 0.0, 0.0], np.float32)
+SENTIMENT_BALANCE = np.array([0.6, 0.0, 0.0], np.float32)
+COMPLAINT_BALANCE = np.array([1.5, 0.0, 0.0], np.float32)  # times the probability of a complaint
 PROMO_BALANCE = np.array([0.0, 0.7], np.float32)
+
+
+def sentiment_logits(scores: Floats) -> Floats:
+    """Someone who reports a fault is dissatisfied, even with no emotional word."""
+    complaining = softmax(scores[:, columns_of("complaint")])[:, 1:]
+    return scores[:, columns_of("sentiment")] + SENTIMENT_BALANCE + COMPLAINT_BALANCE * complaining
 
 
 def prior_of(brand: Brand, question: str) -> Floats:
@@ -25,7 +33,7 @@ def prior_of(brand: Brand, question: str) -> Floats:
     elif question == "promo":
         logits = np.where(encoded.readable[:, None], encoded.logits("promo") + PROMO_BALANCE, [3, 0])
     else:
-        logits = (encoded.logits("sentiment") + SENTIMENT_BALANCE) * encoded.readable[:, None]
+        logits = sentiment_logits(encoded.scores) * encoded.readable[:, None]
     return logits[brand.voices.of_post]
 
 
