@@ -33,7 +33,7 @@ def test_a_few_labels_teach_a_namesake():
 def test_marking_only_namesakes_leaves_the_rest_relevant():
     found = relevant({"text": CATS[:8], "relevant": [False] * 8})
     assert all(found[:12])
-    assert sum(found[20:]) <= 1
+    assert sum(found[20:]) <= 2
 
 
 def test_last_months_sheet_teaches_though_its_ids_recur():

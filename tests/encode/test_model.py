@@ -26,15 +26,15 @@ def test_a_posts_result_does_not_depend_on_its_neighbours(example):
 @pytest.mark.parametrize(
     "translations",
     [
-        ("Mi vuelo tiene retraso", "La comida estaba deliciosa", "El banco bloqueó mi tarjeta"),
-        ("Mon vol est en retard", "Le repas était délicieux", "La banque a bloqué ma carte"),
-        ("Mein Flug hat Verspätung", "Das Essen war lecker", "Die Bank hat meine Karte gesperrt"),
-        ("Il mio volo è in ritardo", "Il cibo era delizioso", "La banca ha bloccato la mia carta"),
-        ("O meu voo está atrasado", "A comida estava deliciosa", "O banco bloqueou o meu cartão"),
+        ("La habitación del hotel es cara", "La comida estaba deliciosa", "El banco bloqueó mi tarjeta"),
+        ("La chambre d'hôtel est chère", "Le repas était délicieux", "La banque a bloqué ma carte"),
+        ("Das Zimmer im Hotel ist teuer", "Das Essen war lecker", "Die Bank hat meine Karte gesperrt"),
+        ("La camera d'albergo è costosa", "Il cibo era delizioso", "La banca ha bloccato la mia carta"),
+        ("O quarto do hotel é caro", "A comida estava deliciosa", "O banco bloqueou o meu cartão"),
     ],
 )
 def test_a_sentence_is_nearest_to_its_translation(translations):
-    english = encode("My flight is delayed", "The food was delicious", "The bank blocked my card").vectors
+    english = encode("The hotel room is expensive", "The food was delicious", "The bank blocked my card").vectors
     assert (encode(*translations).vectors @ english.T).argmax(1).tolist() == [0, 1, 2]
 
 

@@ -13,6 +13,7 @@ from clamor.topics.themes import group_topics, match_themes
 
 VOICES_TO_NAME_TOPIC, VOICES_TO_NAME_THEME = 60, 300
 WIDELY_SHARED = 30  # reposts
+VOICES_PER_TOPIC_IN_THEME = 15
 UNREAD_THEME = "In other scripts"
 
 
@@ -84,13 +85,15 @@ def _speakers(voice: Ints, groups: Ints, counted: Flags) -> Ints:
     return np.random.default_rng(0).permutation(rows[firsts])
 
 
+def _few_of_each(posts: Ints, groups: Ints, most: int) -> Ints:
+    table = pl.DataFrame({"post": posts, "group": groups[posts]})
+    return table.filter(pl.int_range(pl.len()).over("group") < most)["post"].to_numpy()
+
+
 def _names(brand: Brand, speakers: Ints, groups: Ints, most: int, taken: Iterable[str]) -> list[str]:
     if not len(speakers):
         return []
-    sample = pl.DataFrame({"post": speakers, "group": groups[speakers]}).filter(
-        pl.int_range(pl.len()).over("group") < most
-    )
-    posts = sample["post"].to_numpy()
+    posts = _few_of_each(speakers, groups, most)
     return name_groups(brand.voices, brand.voices.of_post[posts], groups[posts], np.bincount(groups[speakers]), taken)
 
 
@@ -108,7 +111,9 @@ def _themes(
     rest = np.flatnonzero((chosen < 0) & items.any(1))
     found[rest] = group_topics(items[rest], np.bincount(item_of_post)[rest], len(given))
     themes = found[item_of_post]
-    names = _names(brand, _speakers(brand.voices.of_post, themes, counted), themes, VOICES_TO_NAME_THEME, given)
+    # A few voices from each topic, so that one bot's template cannot name a whole theme.
+    speakers = _few_of_each(_speakers(brand.voices.of_post, themes, counted), item_of_post, VOICES_PER_TOPIC_IN_THEME)
+    names = _names(brand, speakers, themes, VOICES_TO_NAME_THEME, given)
     return pl.Series([*names, *given, UNREAD_THEME]).gather(
         np.where(chosen < 0, found, len(names) + chosen)[item_of_post]
     )

@@ -14,7 +14,7 @@ import numpy as np
 from clamor.arrays import Flags, Floats, Ints, unit
 from clamor.brand import Brand
 from clamor.threads import one_blas_thread
-from clamor.trends.stream import DAY, HISTORY, TICK, WINDOWS, Sample, Stream, evidence, rising_words, stream_of
+from clamor.trends.stream import DAY, HISTORY, TICK, Sample, Stream, evidence, rising_words, stream_of
 
 # These were set on the unlabelled streams: Tesla's two crises, and the bots of ten quiet stocks. Posts come in clumps,
 # so the log-likelihood ratio is far above what chance alone would call for.
@@ -25,6 +25,7 @@ TELLING_LIFT = 15  # how many times commoner than usual a word is in a story's f
 
 EPISODE = 3 * DAY  # a story that bursts again within this time is still the same episode
 SAME_POSTS = 0.4  # the share of a new story's posts that an earlier one must hold, to be the same
+SURELY_TOLD = 0.6  # how much of its wording a post must have for that; a stray word would let it swallow any news
 SAME_MEANING = 0.7  # or the cosine between the two, which is how a translation is known
 
 SAMPLE, SEEDS = 4000, 200  # posts that stand for a window or a history, and for a word
@@ -46,20 +47,20 @@ class Burst:
 class _Story:
     """Cosines are taken from `centre`, what was said lately, since all of a brand's posts have its name in common."""
 
-    telling: Floats
+    telling: Floats  # for each telling word, the share of the story's first posts that have it
     centre: Floats
     direction: Floats
     tick: int
 
-    def among(self, sample: Sample) -> Ints:
+    def among(self, sample: Sample, told: float = 0) -> Ints:
         # Vectors have length one, so their distance from the centre follows from one product.
         along = sample.meanings @ self.direction - self.centre @ self.direction
         apart = np.sqrt(np.maximum(1 - 2 * (sample.meanings @ self.centre) + self.centre @ self.centre, 1e-6))
-        return sample.posts[along / apart >= np.where(sample.words @ self.telling > 0, NEAR / 2, NEAR)]
+        return sample.posts[along / apart >= np.where(sample.words @ self.telling > told, NEAR / 2, NEAR)]
 
     def goes_on_in(self, sample: Sample, tick: int) -> bool:
         """Whether these posts are largely this story's. If so, it is still under way at `tick`."""
-        goes_on = len(self.among(sample)) >= SAME_POSTS * len(sample.posts)
+        goes_on = len(self.among(sample, SURELY_TOLD)) >= SAME_POSTS * len(sample.posts)
         self.tick = tick if goes_on else self.tick
         return goes_on
 
@@ -86,7 +87,7 @@ def _follow(stream: Stream, rows: Ints) -> list[Burst]:
         seeds = stream.sample(posts, SEEDS)
         episodes = [story for story in episodes if tick - story.tick <= EPISODE]
         if any(earlier.goes_on_in(seeds, tick) for earlier in reversed(episodes)):
-            tried.update({(word, any_window): (tick, np.inf) for any_window in WINDOWS})
+            tried[word, window] = tick, 2 * len(posts)
             continue
 
         history, start, end = stream.first_after(np.array([tick - window - HISTORY, tick - window, tick]))
@@ -109,7 +110,7 @@ def _story_of(seeds: Sample, before: Sample, tick: int) -> _Story:
     words, uses = np.unique(seeds.words.indices, return_counts=True)
     shares, usual = uses / len(seeds.posts), (before.word_counts[words] + 0.5) / len(before.posts)
     telling = np.zeros(seeds.words.shape[1], np.float32)
-    telling[words] = (shares == 1) | ((uses >= 2) & (shares >= np.maximum(0.1, TELLING_LIFT * usual)))
+    telling[words] = shares * ((shares == 1) | ((uses >= 2) & (shares >= np.maximum(0.1, TELLING_LIFT * usual))))
     centre = before.meanings[-SEEDS:].mean(0)
     return _Story(telling, centre, unit(seeds.meanings.mean(0, keepdims=True) - centre)[0], tick)
 

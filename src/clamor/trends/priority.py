@@ -14,13 +14,13 @@ OWN_SHARE = 0.35  # of a post's content; the rest is its topic's
 # rounded from a logistic regression on RepLab's fit brands. It has few complaints, shares or bursts, so those are set
 # by what a community manager would want to see.
 WEIGHTS = {
-    "base": (-0.3, -1.3),
+    "base": (-0.3, -0.6),
     "newsworthy": (1.4, 0.5),
     "grave": (-0.1, 1.05),
     "bad_news": (0.9, 1.4),
     "negative": (0.0, 0.8),
     "size": (0.08, 0.35),
-    "complaint": (1.2, 1.0),
+    "complaint": (1.2, 1.7),
     "reach": (0.1, 0.15),
     "burst": (2.5, 1.0),
     "negative_burst": (0.0, 4.5),

@@ -105,7 +105,9 @@ def rank_topics(posts: pl.DataFrame, alerts: pl.DataFrame, calendar: Calendar | 
     audience = pl.col("posts") + pl.col("reposts") / 4
     heard = (audience >= FEWEST_FOR_ALERT) | (pl.col("share") >= 0.05) | (pl.col("labelled") > 0)
     highest = pl.when(pl.col("posts") == 0).then(0).when(heard).then(2).otherwise(1)
-    harm = pl.col("alarm") * audience.sqrt()
+    harm = (
+        pl.col("alarm") + (pl.col("negative") + pl.col("complaints")) / pl.col("posts").clip(1) / 4
+    ) * audience.sqrt()
     in_topics = posts.drop_nulls("topic").with_columns(aside=(~counts).sum().over("topic").cast(pl.Int64))
     topics = (
         in_topics.filter(judges)
