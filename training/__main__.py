@@ -11,6 +11,7 @@ from clamor.encode.model import WEIGHTS, load_model
 from clamor.encode.pieces import split_pieces, tokenizer_of
 from clamor.files import replacing
 from clamor.words import split_words
+from training.adverts import learn_adverts
 from training.batches import label_numbers, shuffled_batches, skew_of, validation_scores
 from training.corpus import SEED, build_corpus
 from training.ensemble import second_opinions, teach_all_heads
@@ -49,6 +50,7 @@ def main(
         export(student, samples, graph)
         vocabulary.select("piece", "score").write_parquet(listing, compression_level=19)
 
+    learn_adverts(data)
     learn_pairs(data)
 
     of_student = validation_scores(corpus, load_model().encode(words).scores)

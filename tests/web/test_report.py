@@ -33,6 +33,7 @@ def test_what_needs_attention_comes_first_with_its_reason(analysis):
         "Volume and sentiment",
         "Themes and topics",
         "What drives opinion",
+        "Bursts",
         "Top authors",
         "Unanswered complaints",
         "What was set aside",

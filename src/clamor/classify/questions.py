@@ -7,6 +7,7 @@ from clamor.arrays import Floats, softmax
 from clamor.brand import Brand
 from clamor.classify.learn import decide, learn
 from clamor.encode.heads import columns_of
+from clamor.encode.model import WEIGHTS, Encoded
 from clamor.words import REPOST_PREFIX
 
 CLASSIFIED = ("relevant", "promo", "sentiment")
@@ -16,7 +17,7 @@ RELEVANT_LOGIT = 1.5
 # Added to the model's logits, so that rare classes are found as well as common ones. Chosen on validation posts.
 SENTIMENT_BALANCE = np.array([0.6, 0.0, 0.0], np.float32)
 COMPLAINT_BALANCE = np.array([1.5, 0.0, 0.0], np.float32)  # times the probability of a complaint
-PROMO_BALANCE = np.array([0.0, 0.7], np.float32)
+PROMO_BALANCE = np.array([0.0, 0.6], np.float32)
 
 
 def sentiment_logits(scores: Floats) -> Floats:
@@ -25,13 +26,21 @@ def sentiment_logits(scores: Floats) -> Floats:
     return scores[:, columns_of("sentiment")] + SENTIMENT_BALANCE + COMPLAINT_BALANCE * complaining
 
 
+def _promo_logits(encoded: Encoded) -> Floats:
+    """The mean of the model's score and of a regression on its vector (`training/adverts.py`)."""
+    weights = np.load(WEIGHTS / "adverts.npy")
+    by_subject = np.einsum("ij,j->i", encoded.vectors, weights[1:]) + weights[0]
+    logits: Floats = (encoded.logits("promo") + np.outer(by_subject, [0, 1])) / 2 + PROMO_BALANCE
+    return logits
+
+
 def prior_of(brand: Brand, question: str) -> Floats:
     """Each post's logits before any label is seen."""
     encoded = brand.voices.encoded
     if question == "relevant":
         logits = np.tile([0, RELEVANT_LOGIT], (len(brand.voices), 1))
     elif question == "promo":
-        logits = np.where(encoded.readable[:, None], encoded.logits("promo") + PROMO_BALANCE, [3, 0])
+        logits = np.where(encoded.readable[:, None], _promo_logits(encoded), [3, 0])
     else:
         logits = sentiment_logits(encoded.scores) * encoded.readable[:, None]
     return logits[brand.voices.of_post]

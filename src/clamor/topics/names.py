@@ -12,7 +12,7 @@ from clamor.topics.phrases import best_phrases
 from clamor.voices import Voices
 
 LONGEST_NAME = 40  # letters, up to which a second phrase is added
-SECOND_PHRASE = 0.35  # of the first's score, for each word that the first has
+SECOND_PHRASE = 0.17  # of the first's score, times the square of the first's words
 
 
 class Phrase(NamedTuple):
@@ -66,7 +66,7 @@ def _names_from(phrases: list[Phrase]) -> Iterator[str]:
     others = (other for other in phrases if not _repeats(first.stems + other.stems))
     if second := next(others, None):
         both = f"{opening}, {second.text}"
-        helps = second.score >= SECOND_PHRASE * len(first.stems) * first.score and len(both) <= LONGEST_NAME
+        helps = second.score >= SECOND_PHRASE * len(first.stems) ** 2 * first.score and len(both) <= LONGEST_NAME
         yield from (both,) if helps else (opening, both)
         yield from (f"{opening}, {other.text}" for other in others)
     else:

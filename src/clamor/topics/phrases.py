@@ -14,6 +14,7 @@ from clamor.words import fold, unjoin
 
 LONGEST_PHRASE = 4  # words
 CANDIDATES = 10
+FAIR_COVERAGE = 0.15
 INSTANCES = 5  # of a phrase, among which its spelling is chosen
 # By the number of telling words. Two read better than one, so they win with a third of the voices behind them.
 READABILITY = np.array([0.3, 1, 2.3, 1.8, 1.5])
@@ -98,11 +99,15 @@ def _tokens(voices: Voices, sample: Ints) -> tuple[pl.DataFrame, Ints, Ints]:
 def _ranked(uses: pl.DataFrame) -> pl.DataFrame:
     """A few uses of each of a group's best phrases. A phrase scores by its worth and by the voices that use it."""
     uses = uses.filter(pl.struct("key", "text").is_first_distinct())
-    first = pl.col("group", "start", "worth").first()
+    first = pl.col("group", "start", "worth", "length").first()
+    # A long phrase that few of the group use is one headline or one bot, however rare its words.
+    coverage = pl.col("voices") / pl.col("texts")
+    credit = pl.when(pl.col("length") > 1).then((coverage / FAIR_COVERAGE).clip(0, 1)).otherwise(1)
     best = (
         uses.group_by("key")
         .agg(first, voices=pl.len())
-        .select("key", "group", "start", score=pl.col("worth") * (pl.col("voices") - 0.8) ** 1.25)
+        .join(uses.group_by("group").agg(texts=pl.col("text").n_unique()), on="group")
+        .select("key", "group", "start", score=credit * pl.col("worth") * (pl.col("voices") - 0.8) ** 1.25)
         .sort("group", -pl.col("score"), "start", "key")
         .filter(pl.int_range(pl.len()).over("group") < CANDIDATES)
         .select("key", "score", rank=pl.int_range(pl.len()))

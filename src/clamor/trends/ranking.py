@@ -88,7 +88,10 @@ def figures(posts: pl.DataFrame, by: str, calendar: Calendar | None) -> pl.DataF
             last_seen=pl.col("created_at").max(),
         )
         .with_columns(
-            share=(pl.col("posts") / len(posts)).round(5), trend=trend(pl.col("recent"), pl.col("previous"), *totals)
+            recent_share=pl.col("recent") / max(totals[0], 1),
+            previous_share=pl.col("previous") / max(totals[1], 1),
+            share=(pl.col("posts") / len(posts)).round(5),
+            trend=trend(pl.col("recent"), pl.col("previous"), *totals),
         )
     )
 
@@ -103,7 +106,8 @@ def rank_topics(posts: pl.DataFrame, alerts: pl.DataFrame, calendar: Calendar | 
         return (pl.col(name) * 1e6).cast(pl.Int64).sum() / pl.len() / 1e6  # in integers, whose sum has no order
 
     audience = pl.col("posts") + pl.col("reposts") / 4
-    heard = (audience >= FEWEST_FOR_ALERT) | (pl.col("share") >= 0.05) | (pl.col("labelled") > 0)
+    heard = (audience >= max(FEWEST_FOR_ALERT, len(posts) ** 0.5 / 2.5)) | (pl.col("share") >= 0.05)
+    heard |= (pl.col("labelled") > 0) | pl.col("topic").is_in(alerts["topic"].implode())
     highest = pl.when(pl.col("posts") == 0).then(0).when(heard).then(2).otherwise(1)
     harm = (
         pl.col("alarm") + (pl.col("negative") + pl.col("complaints")) / pl.col("posts").clip(1) / 4

@@ -59,8 +59,8 @@ def topic_reason(topic: Mapping[str, Any], burst: str | None, period: timedelta 
         said.append("Little in it affects the brand's reputation.")
     if period and not burst and topic["trend"] in ("rising", "falling"):
         said.append(
-            f"Its share of posts is {topic['trend']}: {topic['recent']:,} in the latest {lasting(period)}, "
-            f"after {topic['previous']:,}."
+            f"{topic['trend'].capitalize()}: {percent(topic['recent_share'])} of posts in the latest {lasting(period)}, "
+            f"after {percent(topic['previous_share'])}."
         )
     if topic["reposts"] >= max(20, 2 * posts):
         said.append(f"Reposted {topic['reposts']:,} times.")
