@@ -76,7 +76,8 @@ def _unlike(vectors: Floats, anchors: Ints, exceptions: Ints) -> Floats:
     centre = vectors[anchors].mean(0)
     with one_blas_thread():
         nearest = (unit(vectors[anchors] - centre) @ unit(vectors[exceptions] - centre).T).max(1)
-    return np.clip((0.5 - nearest) / 0.25, 0, 1)
+    unlike: Floats = np.clip((0.5 - nearest) / 0.25, 0, 1)
+    return unlike
 
 
 def level_numbers(labels: pl.Series) -> Ints:

@@ -17,7 +17,8 @@ RELEVANT_LOGIT = 1.5
 # Added to the model's logits, so that rare classes are found as well as common ones. Chosen on validation posts.
 SENTIMENT_BALANCE = np.array([0.6, 0.0, 0.0], np.float32)
 COMPLAINT_BALANCE = np.array([1.5, 0.0, 0.0], np.float32)  # times the probability of a complaint
-PROMO_BALANCE = np.array([0.0, 0.6], np.float32)
+PROMO_BALANCE = 0.6
+PLAINLY_PROMO = 1.0  # the logit above which the model needs no second view: RepLab has few giveaways or job adverts
 
 
 def sentiment_logits(scores: Floats) -> Floats:
@@ -27,11 +28,11 @@ def sentiment_logits(scores: Floats) -> Floats:
 
 
 def _promo_logits(encoded: Encoded) -> Floats:
-    """The mean of the model's score and of a regression on its vector (`training/adverts.py`)."""
+    """The mean of the model's score and of a regression on its vector (`training/adverts.py`), unless the first is sure."""
     weights = np.load(WEIGHTS / "adverts.npy")
     by_subject = np.einsum("ij,j->i", encoded.vectors, weights[1:]) + weights[0]
-    logits: Floats = (encoded.logits("promo") + np.outer(by_subject, [0, 1])) / 2 + PROMO_BALANCE
-    return logits
+    by_phrase = np.diff(encoded.logits("promo"))[:, 0]
+    return np.outer(np.maximum((by_phrase + by_subject) / 2 + PROMO_BALANCE, by_phrase - PLAINLY_PROMO), [0, 1])
 
 
 def prior_of(brand: Brand, question: str) -> Floats:

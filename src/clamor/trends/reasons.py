@@ -58,10 +58,8 @@ def topic_reason(topic: Mapping[str, Any], burst: str | None, period: timedelta 
     elif topic["priority"] == "unimportant" and topic[side]:
         said.append("Little in it affects the brand's reputation.")
     if period and not burst and topic["trend"] in ("rising", "falling"):
-        said.append(
-            f"{topic['trend'].capitalize()}: {percent(topic['recent_share'])} of posts in the latest {lasting(period)}, "
-            f"after {percent(topic['previous_share'])}."
-        )
+        now, before = percent(topic["recent_share"]), percent(topic["previous_share"])
+        said.append(f"{topic['trend'].capitalize()}: {now} of posts in the latest {lasting(period)}, after {before}.")
     if topic["reposts"] >= max(20, 2 * posts):
         said.append(f"Reposted {topic['reposts']:,} times.")
     return " ".join(filter(None, said))
