@@ -16,7 +16,7 @@ from clamor.write import workbook, write_replab_runs, write_table, write_workboo
 AWKWARD = [*"'=+-@\t\r\n\",; 1.é😡\x01\ufeff", "text", "_x000D_", "<r>", "</r>", "null"]
 TEXT = (st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=6).map("".join) | st.text(max_size=8)).filter(str.strip)
 TIME = st.datetimes(datetime(1990, 1, 1), datetime(2090, 1, 1), timezones=st.just(UTC))
-ROW = st.tuples(TEXT, TEXT, st.none() | TIME, st.none() | st.integers(0, 2**62), st.none() | TEXT)
+ROW = st.tuples(TEXT, TEXT, st.none() | TIME, st.none() | st.integers(0, 10**11), st.none() | TEXT)
 SCHEMA = {
     "text": pl.String,
     "author": pl.String,

@@ -28,7 +28,7 @@ def sentiment_logits(scores: Floats) -> Floats:
 
 
 def _promo_logits(encoded: Encoded) -> Floats:
-    """The mean of the model's score and of a regression on its vector (`training/adverts.py`), unless the first is sure."""
+    """The mean of the model's score and of a regression on its vector, unless the first is sure."""
     weights = np.load(WEIGHTS / "adverts.npy")
     by_subject = np.einsum("ij,j->i", encoded.vectors, weights[1:]) + weights[0]
     by_phrase = np.diff(encoded.logits("promo"))[:, 0]
