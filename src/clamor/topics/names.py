@@ -12,6 +12,7 @@ from clamor.topics.phrases import best_phrases
 from clamor.voices import Voices
 
 LONGEST_NAME = 40  # letters, up to which a second phrase is added
+FULLER_PHRASE = 0.25  # of a lone word's score, from which a phrase that has the word takes its place
 SECOND_PHRASE = 0.17  # of the first's score, times the square of the first's words
 
 
@@ -62,6 +63,9 @@ def _in_main_language(language: Ints, groups: Ints, size: int) -> Flags:
 def _names_from(phrases: list[Phrase]) -> Iterator[str]:
     """The group's name, then longer ones for when another group has it already."""
     first = next((phrase for phrase in phrases if not _repeats(phrase.stems)), phrases[0])
+    fuller = (each for each in phrases if set(each.stems) > set(first.stems) and not _repeats(each.stems))
+    if len(first.stems) == 1 and (phrase := next(fuller, None)) and phrase.score >= FULLER_PHRASE * first.score:
+        first = phrase._replace(score=first.score)
     opening = first.text if first.text[1:2].isupper() else first.text[0].upper() + first.text[1:]
     others = (other for other in phrases if not _repeats(first.stems + other.stems))
     if second := next(others, None):
