@@ -82,7 +82,8 @@ def _speakers(voice: Ints, groups: Ints, counted: Flags) -> Ints:
     speaks = (groups >= 0) & (counted | (np.bincount(groups + 1, counted)[groups + 1] == 0))
     rows = np.flatnonzero(speaks)
     firsts = np.unique(groups[rows] * (voice.max() + 1) + voice[rows], return_index=True)[1]
-    return np.random.default_rng(0).permutation(rows[firsts])
+    turn = np.random.default_rng(0).permutation(voice.max() + 1)  # by voice, so that copies cannot change the order
+    return rows[firsts][np.argsort(turn[voice[rows[firsts]]], kind="stable")]
 
 
 def _few_of_each(posts: Ints, groups: Ints, most: int) -> Ints:

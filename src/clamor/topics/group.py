@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from clamor.arrays import Floats, Ints, members
+from clamor.arrays import Floats, Ints, averager, members, unit
 from clamor.brand import Brand
 from clamor.threads import one_blas_thread
 from clamor.topics.guide import follow_labels
@@ -18,6 +18,7 @@ from clamor.topics.space import Space, space_of
 BLOCK = 2400
 CUT = 0.17  # the mean pair probability below which two groups stay apart. Best on RepLab's fit brands
 LAST_CUT = 0.4  # for leftovers, among which a faint likeness stands out
+TRANSLATION = 0.6  # the cosine from which two groups in different languages are one subject
 ROUNDS = 4
 FITS = 0.40  # likeness to a topic's centre: a voice below this looks for a better topic,
 BELONGS = 0.34  # and one that stays below this is a one-off,
@@ -39,8 +40,20 @@ def _link(brand: Brand, space: Space, voices: Ints, cut: float = CUT) -> Ints:
     if len(voices) < 2:
         return np.arange(len(voices))
     tree = linkage(1 - same_topic(block_of(brand, space, voices)).astype(float), "average")
-    groups: Ints = fcluster(tree, 1 - cut, "distance") - 1
-    return groups
+    groups = fcluster(tree, 1 - cut, "distance") - 1
+    return _join_translations(groups, space.meaning[voices], brand.voices.language[voices])
+
+
+def _join_translations(groups: Ints, meaning: Floats, language: Ints) -> Ints:
+    """Words hold each language's posts together, so one subject can come out as a group in each. Join such pairs."""
+    size = groups.max() + 1
+    votes = np.zeros((size, language.max() + 2))
+    np.add.at(votes, (groups, language), language >= 0)
+    main, centres = votes.argmax(1), unit(averager(groups, size) @ meaning)
+    cosines = centres @ centres.T * (main[:, None] != main) * votes.any(1) * votes.any(1)[:, None]
+    own, partner = np.arange(size), cosines.argmax(1)
+    joins = (partner[partner] == own) & (cosines[own, partner] >= TRANSLATION)
+    return np.unique(np.where(joins, np.minimum(own, partner), own)[groups], return_inverse=True)[1]
 
 
 def _gather(brand: Brand, space: Space) -> Ints:
