@@ -50,7 +50,8 @@ def _join_translations(groups: Ints, meaning: Floats, language: Ints) -> Ints:
     votes = np.zeros((size, language.max() + 2))
     np.add.at(votes, (groups, language), language >= 0)
     main, centres = votes.argmax(1), unit(averager(groups, size) @ meaning)
-    cosines = centres @ centres.T * (main[:, None] != main) * votes.any(1) * votes.any(1)[:, None]
+    centres[votes.sum(1) == 0] = 0  # no language is known
+    cosines = centres @ centres.T * (main[:, None] != main)
     own, partner = np.arange(size), cosines.argmax(1)
     joins = (partner[partner] == own) & (cosines[own, partner] >= TRANSLATION)
     return np.unique(np.where(joins, np.minimum(own, partner), own)[groups], return_inverse=True)[1]
