@@ -66,6 +66,12 @@ def numbered(values: pl.Series) -> Ints:
     return (values.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
 
 
+def numbered_apart(values: pl.Series) -> Ints:
+    """As `numbered`, but each null has a negative number of its own."""
+    numbers = numbered(values)
+    return np.where(numbers < 0, -np.cumsum(numbers < 0, dtype=np.int64), numbers)
+
+
 def one_hot(values: pl.Series) -> csr_array:
     """A row for each value, with a one in the value's own column. A null's row is empty."""
     columns = numbered(values)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from clamor.arrays import Ints, numbered
+from clamor.arrays import Floats, Ints, numbered
 from clamor.encode.model import Encoded, load_model
 from clamor.language import stop_words_by_language
 from clamor.terms import Terms, find_naming, find_terms
@@ -45,6 +45,13 @@ class Voices:
         lists = (forms.is_in(stops).to_numpy()[self.words.ids] for stops in stop_words_by_language().values())
         hits = np.array([np.bincount(texts[is_stop], minlength=len(self)) for is_stop in lists])
         return np.where((hits == hits.max(0)).sum(0) == 1, hits.argmax(0), -1)
+
+
+def language_votes(language: Ints, groups: Ints, size: int) -> Floats:
+    """A row for each of `size` groups, with its number of voices in each language. Unknown ones do not vote."""
+    votes = np.zeros((size, language.max() + 2))
+    np.add.at(votes, (groups, language), language >= 0)
+    return votes
 
 
 def wording(text: pl.Expr) -> pl.Expr:

@@ -28,17 +28,18 @@ def choose_posts(brand: Brand, count: int, eligible: pl.Series) -> Ints:
     rows = random.permutation(rows)[: max(POOL, count)]
     known = random.permutation(np.flatnonzero(labelled))[:POOL]
     with one_blas_thread():
-        likeness = _likeness(brand, voices.of_post[np.append(rows, known)], voices.of_post[rows[:POOL]])
+        likeness = _likeness(brand, voices.of_post[np.append(rows, known)], min(len(rows), POOL))
         covered = likeness[len(rows) :].max(0, initial=0)
         return rows[_cover(likeness[: len(rows)], covered, _doubt(brand)[rows], count)]
 
 
-def _likeness(brand: Brand, these: Ints, those: Ints) -> Floats:
+def _likeness(brand: Brand, these: Ints, first: int) -> Floats:
+    """How like each of `these` voices is to each of the `first` so many of them."""
     voices = brand.voices
     meaning = unit(voices.encoded.vectors[these] - voices.encoded.vectors.mean(0))
     words = csr_array(voices.terms.weighted(np.log((len(voices) + 1) / (voices.terms.frequency() + 1)), these))
-    shared = (words @ words[: len(those)].T).toarray()
-    likeness: Floats = np.maximum((1 - WORD_SHARE) * meaning @ meaning[: len(those)].T + WORD_SHARE * shared, 0)
+    shared = (words @ words[:first].T).toarray()
+    likeness: Floats = np.maximum((1 - WORD_SHARE) * meaning @ meaning[:first].T + WORD_SHARE * shared, 0)
     return likeness
 
 

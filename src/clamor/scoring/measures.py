@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from clamor.arrays import Floats, Ints
+from clamor.arrays import Floats, Ints, numbered_apart
 
 
 def score_levels(gold: pl.Series, run: pl.Series, levels: Sequence[str | bool]) -> dict[str, float]:
@@ -68,8 +68,7 @@ def score_groups(gold: pl.Series, run: pl.Series, in_run: pl.Series) -> dict[str
 
 
 def _numbered(groups: pl.Series) -> Ints:
-    ranks = groups.rank("dense").cast(pl.Int64).fill_null(-groups.is_null().cum_sum().cast(pl.Int64))
-    return np.unique(ranks.to_numpy(), return_inverse=True)[1]
+    return np.unique(numbered_apart(groups), return_inverse=True)[1]
 
 
 def _ratio(part: Floats, whole: Floats, otherwise: float = 0) -> Floats:

@@ -14,6 +14,7 @@ from clamor.threads import one_blas_thread
 from clamor.topics.guide import follow_labels
 from clamor.topics.pairs import block_of, same_topic
 from clamor.topics.space import Space, space_of
+from clamor.voices import language_votes
 
 BLOCK = 2400
 CUT = 0.17  # the mean pair probability below which two groups stay apart. Best on RepLab's fit brands
@@ -47,8 +48,7 @@ def _link(brand: Brand, space: Space, voices: Ints, cut: float = CUT) -> Ints:
 def _join_translations(groups: Ints, meaning: Floats, language: Ints) -> Ints:
     """Words hold each language's posts together, so one subject can come out as a group in each. Join such pairs."""
     size = groups.max() + 1
-    votes = np.zeros((size, language.max() + 2))
-    np.add.at(votes, (groups, language), language >= 0)
+    votes = language_votes(language, groups, size)
     main, centres = votes.argmax(1), unit(averager(groups, size) @ meaning)
     centres[votes.sum(1) == 0] = 0  # no language is known
     cosines = centres @ centres.T * (main[:, None] != main)

@@ -9,7 +9,7 @@ import polars as pl
 
 from clamor.arrays import Flags, Ints
 from clamor.topics.phrases import best_phrases
-from clamor.voices import Voices
+from clamor.voices import Voices, language_votes
 
 LONGEST_NAME = 40  # letters, up to which a second phrase is added
 FULLER_PHRASE = 0.25  # of a lone word's score, from which a phrase that has the word takes its place
@@ -53,8 +53,7 @@ def _in_main_language(language: Ints, groups: Ints, size: int) -> Flags:
 
     The brand's main language gets a double vote, since the report's reader knows that one.
     """
-    votes = np.zeros((size, language.max() + 2))
-    np.add.at(votes, (groups, language), language >= 0)
+    votes = language_votes(language, groups, size)
     votes[:, votes.sum(0).argmax()] *= 2
     spoken: Flags = (language < 0) | (language == votes.argmax(1)[groups])
     return spoken

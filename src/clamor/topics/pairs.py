@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from clamor.arrays import Floats, Ints, numbered, softmax, unit
+from clamor.arrays import Floats, Ints, numbered_apart, softmax, unit
 from clamor.brand import Brand
 from clamor.encode.model import WEIGHTS
 from clamor.threads import in_parallel
@@ -89,7 +89,7 @@ def block_of(brand: Brand, space: Space, voices: Ints) -> Block:
     )
     length = np.log1p(np.diff(part.words.indptr), dtype=np.float32) / 3
 
-    seconds, authors = posts["created_at"].dt.epoch("s"), numbered(posts["author"])
+    seconds, authors = posts["created_at"].dt.epoch("s"), numbered_apart(posts["author"])
     turn = (seconds.rank() / max(seconds.count(), 1)).cast(pl.Float32).to_numpy()
     pairs = near.tocoo()
     closeness = np.nan_to_num(_closeness(turn[pairs.row] - turn[pairs.col])) * (pairs.row != pairs.col)
@@ -104,7 +104,7 @@ def block_of(brand: Brand, space: Space, voices: Ints) -> Block:
             length,
             *(near @ trait for trait in (linked, personal, tone["priority"][:, 0], tone["promo"][:, 1])),
         ],
-        author=np.where(authors < 0, -1 - np.arange(len(voices)), authors),
+        author=authors,
         turn=turn,
         hours=((seconds - seconds.min()) / 3600).cast(pl.Float32).to_numpy(),
         timeliness=np.bincount(pairs.row, pairs.data * closeness).astype(np.float32),

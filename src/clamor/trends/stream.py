@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from clamor.arrays import Flags, Floats, Ints, columns
+from clamor.arrays import Flags, Floats, Ints, columns, numbered_apart
 from clamor.brand import Brand
 from clamor.trends.series import is_daily
 
@@ -64,7 +64,7 @@ class Stream:
 def stream_of(brand: Brand, rows: Ints, negative: Flags) -> Stream:
     posts, voices = brand.posts.select("created_at", "author")[rows], brand.voices
     # Where authors are unknown, each post is taken to have its own.
-    authors = posts.select(pl.col("author").rank("dense").cast(pl.Int64).fill_null(-pl.int_range(1, pl.len() + 1)))
+    authors = numbered_apart(posts["author"])
     ticks = posts["created_at"].dt.epoch("s").to_numpy() // TICK.seconds
     daily = is_daily(posts["created_at"])
     ticks = ticks + daily * (DAY - 1)  # a post with only a date is known to exist by the end of that day
@@ -72,7 +72,7 @@ def stream_of(brand: Brand, rows: Ints, negative: Flags) -> Stream:
     return Stream(
         windows=[window for window in WINDOWS if window >= DAY or not daily],
         ticks=ticks,
-        authors=authors.to_series().to_numpy(),
+        authors=authors,
         authors_needed=np.maximum(FEWEST_AUTHORS, AUTHORS_PER_ROOT * np.sqrt(in_last_day)),
         negative=negative[rows],
         voices=voices.of_post[rows],
