@@ -60,7 +60,7 @@ def test_a_query_finds_whole_words_whatever_their_case_and_accents(query, found)
     ],
 )
 def test_a_bad_query_says_what_is_wrong(query, cause):
-    with pytest.raises(InputError, match=f"--query.*{cause}"):
+    with pytest.raises(InputError, match=f"Query.*{cause}"):
         matches(query, TEXTS)
 
 

@@ -46,7 +46,7 @@ def test_suggest_writes_a_sheet(example_path, tmp_path):
         (["nowhere.csv"], "nowhere.csv"),
         (["--timezone", "Mars/Olympus"], "Mars/Olympus"),
         (["--method", "magic"], "magic"),
-        (["--query", "(open"], "--query"),
+        (["--query", "(open"], "never closed"),
         (["--column", "text"], "OURS=YOURS"),
         (["--out", __file__], "Cannot write"),
     ],

@@ -1,0 +1,1 @@
+"""Live services as posts."""
