@@ -1,0 +1,48 @@
+"""What every source is given, and what it gives."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Followed:
+    """A brand to look for: its query in Clamor's syntax, and its own handles."""
+
+    name: str
+    query: str
+    own: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`cursor` is the source's whole state after these posts: a poll that resumes from it loses nothing.
+
+    `posts` has the columns of `POST`, with a post once for each brand that it fits. A post may come again, edited or
+    not. `deleted` has the ids of posts that the service says are gone, and `notes` has sentences for the user.
+    """
+
+    posts: pl.DataFrame
+    cursor: dict[str, Any]
+    deleted: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+class SourceError(Exception):
+    """A poll failed. The message is for the user. `retry_after` is the seconds that the service asked us to wait."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Source(Protocol):
+    """`name` is the key of its cursor, and `every` the seconds between its polls."""
+
+    name: str
+    every: float
+
+    def poll(self, brands: Sequence[Followed], cursor: Mapping[str, Any]) -> Iterator[Batch]:
+        """What is new since `cursor`, which is empty at first. Raises `SourceError`."""
