@@ -13,11 +13,14 @@ import polars as pl
 from clamor.brand import Brand, Method
 from clamor.files import replacing
 from clamor.intake import Progress, each_brand, read_themes, take_in
+from clamor.language.catalogue import Language, check_language
 from clamor.pipeline import OURS, Findings, analyze_brand
 from clamor.posts import ANSWER, LABEL, POST, InputError
 from clamor.query import matches
 from clamor.read import Reading, ReadOptions, Sources
 from clamor.threads import in_parallel
+from clamor.trends.ranking import ALERT_COLUMNS, TOPIC_COLUMNS
+from clamor.trends.reasons import burst_reason, topic_reason, with_reasons
 from clamor.web.report import render_report
 from clamor.write import write_replab_runs, write_table, write_workbook
 
@@ -31,6 +34,8 @@ class Analysis:
     reading: Reading
     findings: Sequence[Findings]
     inputs: Sequence[Path]
+    timezone: str
+    language: Language
 
     def __repr__(self) -> str:
         return f"<Analysis: {len(self.posts):,} posts, {len(self.topics):,} topics, {len(self.alerts):,} alerts>"
@@ -46,21 +51,23 @@ class Analysis:
     def topics(self) -> pl.DataFrame:
         """A row for each topic, most urgent first."""
         topics = pl.concat(found.topics for found in self.findings)
-        return topics.sort("priority_score", descending=True, maintain_order=True)
+        topics = topics.sort("priority_score", descending=True, maintain_order=True)
+        return with_reasons(topics, topic_reason, self.timezone, self.language).select(TOPIC_COLUMNS)
 
     @cached_property
     def alerts(self) -> pl.DataFrame:
         """A row for each burst, earliest first."""
-        return pl.concat(found.alerts for found in self.findings).sort("raised_at", maintain_order=True)
+        alerts = pl.concat(found.alerts for found in self.findings).sort("raised_at", maintain_order=True)
+        return with_reasons(alerts, burst_reason, self.timezone, self.language).select(ALERT_COLUMNS)
 
     @cached_property
     def accuracy(self) -> pl.DataFrame:
         """How often the user's own labels are matched, by cross-validation: a row for each brand and question."""
         return pl.concat(found.accuracy for found in self.findings)
 
-    def report(self) -> str:
-        """The report: one HTML page that needs nothing else."""
-        return render_report(self.findings, len(self.reading.rejects))
+    def report(self, language: Language | None = None) -> str:
+        """The report: one HTML page that needs nothing else, in the analysis's language unless another is named."""
+        return render_report(self.findings, language or self.language, len(self.reading.rejects))
 
     def write(self, out: str | PathLike[str] = "clamor-report", format: Format = "csv") -> None:
         """Save the report and the tables in a folder, each file whole or not at all."""
@@ -96,6 +103,7 @@ def analyze(
     query: str | None = None,
     out: str | PathLike[str] | None = None,
     format: Format = "csv",
+    language: Language = "en",
     columns: Mapping[str, str] | None = None,
     dates: Literal["day-first", "month-first"] | None = None,
     timezone: str = "UTC",
@@ -108,6 +116,7 @@ def analyze(
     The options are those of `clamor analyze`. Nothing is written unless `out` names a folder. `progress` is called
     with the current step and the share of the work that is done. Bad input raises `InputError`.
     """
+    check_language(language)
     inputs = _paths(sources, labels, themes)
     if out is not None:
         _check_output(Path(out), format, inputs)
@@ -116,7 +125,7 @@ def analyze(
     stages = _stages(method, query, brands)
     examples = None if themes is None else read_themes(themes)
     findings = [analyze_brand(each, stages, own, timezone, examples) for each in each_brand(brands, progress)]
-    analysis = Analysis(reading, findings, inputs)
+    analysis = Analysis(reading, findings, inputs, timezone, language)
     if out is not None:
         progress("Writing", 1)
         analysis.write(out, format)

@@ -34,6 +34,7 @@ def analyze(
     format: Annotated[
         Literal["csv", "xlsx", "replab"], typer.Option(help="Also write a workbook, or runs in RepLab's format.")
     ] = "csv",
+    language: Annotated[Literal["en", "es"], typer.Option(help="The language of the report and of reasons.")] = "en",
     column: options.Columns = None,
     dates: options.Dates = None,
     timezone: options.Timezone = "UTC",
@@ -52,6 +53,7 @@ def analyze(
             query=query,
             out=out,
             format=format,
+            language=language,
             columns=options.column_mapping(column),
             dates=dates,
             timezone=timezone,
@@ -66,8 +68,9 @@ def _summarise(analysis: "Analysis", out: Path) -> None:
     from rich.padding import Padding
     from rich.text import Text
 
-    from clamor.trends.reasons import counting
+    from clamor.language.locale import Locale
 
+    locale = Locale(analysis.language)
     screen = options.console()
     for note in analysis.reading.notes:
         screen.print(options.printable(note), style="dim", soft_wrap=True)
@@ -75,14 +78,17 @@ def _summarise(analysis: "Analysis", out: Path) -> None:
         screen.print(f"The rejected rows are in {out / 'rejects.csv'}", style="yellow", soft_wrap=True)
     topics = analysis.topics.filter(analysis.topics["posts"] > 0)
     aside = sum(found.posts["set_aside"].count() for found in analysis.findings)
-    screen.print(
-        f"\n{counting(len(analysis.posts), 'post')} ({aside:,} set aside), {counting(len(topics), 'topic')}, "
-        f"{counting(len(analysis.alerts), 'burst')}.\n",
-        style="bold",
+    posts = locale.plural("{count} post", "{count} posts", len(analysis.posts))
+    counts = (
+        f"{posts} ({locale.plural('{count} set aside', '{count} set aside', aside)})",
+        locale.plural("{count} topic", "{count} topics", len(topics)),
+        locale.plural("{count} burst", "{count} bursts", len(analysis.alerts)),
     )
+    screen.print(f"\n{', '.join(counts)}.\n", style="bold")
     for topic in topics.head(TOPICS_SHOWN).iter_rows(named=True):
-        name = topic["topic_name"] if len(analysis.findings) == 1 else f"{topic['brand']}: {topic['topic_name']}"
-        level = topic["priority"].replace("_", " ").capitalize(), STYLES[topic["priority"]]
+        name = locale.name(topic["topic_name"])
+        name = name if len(analysis.findings) == 1 else f"{topic['brand']}: {name}"
+        level = locale.label(topic["priority"]), STYLES[topic["priority"]]
         screen.print(Text.assemble(level, "  ", (options.printable(name), "bold")))
         screen.print(Padding(topic["reason"], (0, 0, 1, 2), expand=False))
-    screen.print(f"Report: {out / 'report.html'}", soft_wrap=True)
+    screen.print(locale.say("Report: {path}", path=out / "report.html"), soft_wrap=True)

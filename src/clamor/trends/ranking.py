@@ -5,7 +5,7 @@ import polars as pl
 from clamor.posts import LEVELS, TIME
 from clamor.trends.bursts import Burst
 from clamor.trends.priority import score
-from clamor.trends.reasons import burst_reason, topic_reason
+from clamor.trends.reasons import BURST_FIGURES
 from clamor.trends.series import Calendar, tally
 
 ALERT = pl.Schema(
@@ -14,7 +14,6 @@ ALERT = pl.Schema(
         "topic": pl.String(),
         "topic_name": pl.String(),
         "raised_at": TIME,
-        "reason": pl.String(),
         "since": TIME,
         "posts": pl.Int64(),
         "share": pl.Float64(),
@@ -23,6 +22,8 @@ ALERT = pl.Schema(
     }
 )
 FEWEST_FOR_ALERT = 8  # posts, four reposts counting as one; a graver but smaller topic is mildly important
+# The columns of the tables that users get. `reason` is added when their language is known.
+ALERT_COLUMNS = [*ALERT.names()[:4], "reason", *ALERT.names()[4:]]
 TOPIC_COLUMNS = ["brand", "topic", "topic_name", "theme", "posts", "net_sentiment", "priority", "reason"]
 TOPIC_COLUMNS += ["priority_score", "share", "positive", "neutral", "negative", "complaints", "authors", "reposts"]
 TOPIC_COLUMNS += ["trend", "recent", "previous", "first_seen", "last_seen", "set_aside"]
@@ -39,7 +40,6 @@ def alerts_of(posts: pl.DataFrame, bursts: list[Burst], zone: str) -> pl.DataFra
                 **topic,
                 **story.select(tally()).row(0, named=True),
                 "raised_at": burst.raised_at,
-                "reason": burst_reason(burst, zone),
                 "since": burst.raised_at - burst.window,
                 "share": round(burst.share, 6),
                 "usual_share": round(burst.usual_share, 6),
@@ -97,7 +97,10 @@ def figures(posts: pl.DataFrame, by: str, calendar: Calendar | None) -> pl.DataF
 
 
 def rank_topics(posts: pl.DataFrame, alerts: pl.DataFrame, calendar: Calendar | None) -> pl.DataFrame:
-    """A topic's priority is the one that most of its posts have; within that, the graver and larger come first."""
+    """A topic's priority is the one that most of its posts have; within that, the graver and larger come first.
+
+    A row has the `TOPIC_COLUMNS` but `reason`, and all that `topic_reason` needs, such as the topic's latest burst.
+    """
     counts = pl.col("set_aside").is_null()
     judges = counts | ~counts.any().over("topic")
     level = pl.col("priority").replace_strict(LEVELS["priority"], range(3), return_dtype=pl.Int64)
@@ -134,7 +137,11 @@ def rank_topics(posts: pl.DataFrame, alerts: pl.DataFrame, calendar: Calendar | 
         .with_columns(priority_score=score(pl.col("priority"), harm / (harm + 3)))
         .sort("priority_score", "posts", descending=True, maintain_order=True)
     )
-    bursts = dict(alerts.select("topic", "reason").iter_rows())
-    period = calendar.period if calendar else None
-    reasons = [topic_reason(topic, bursts.get(topic["topic"]), period) for topic in topics.iter_rows(named=True)]
-    return topics.with_columns(reason=pl.Series(reasons, dtype=pl.String)).select(TOPIC_COLUMNS)
+    bursts = alerts.group_by("topic").agg(
+        pl.col(BURST_FIGURES).sort_by("raised_at", maintain_order=True).last().name.prefix("burst_")
+    )
+    return (
+        topics.drop("level")
+        .join(bursts, on="topic", how="left", maintain_order="left")
+        .with_columns(period=pl.lit(calendar.period if calendar else None, pl.Duration("us")))
+    )

@@ -1,65 +1,94 @@
-"""Plain words for why a topic has its priority, and for why a burst was raised."""
+"""Plain words for why a topic has its priority, and for why a burst was raised, from the figures in their rows."""
 
-from collections.abc import Mapping
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from clamor.trends.bursts import Burst
+import polars as pl
 
+from clamor.language.catalogue import Language, translatable
+from clamor.language.locale import Locale
 
-def percent(share: float) -> str:
-    if 0 < share < 0.001:
-        return "under 0.1%"
-    return f"{share:.1%}" if 0 < share < 0.0095 else f"{share:.0%}"
+Row = Mapping[str, Any]
+BURST_FIGURES = ("raised_at", "since", "share", "usual_share")
 
-
-def counting(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def lasting(span: timedelta) -> str:
-    """`15 minutes`, `hour`, `3 days`: what follows "the" or "the last"."""
-    units = (("day", timedelta(days=1)), ("hour", timedelta(hours=1)), ("minute", timedelta(minutes=1)))
-    noun, unit = next((noun, unit) for noun, unit in units if span >= unit)
-    return noun if span == unit else counting(span // unit, noun)
-
-
-def moment(time: datetime, zone: str) -> str:
-    local = time.astimezone(ZoneInfo(zone))
-    return f"{local:%H:%M %Z} on {local.day} {local:%B %Y}"
+_MOODS = {
+    "negative": translatable("{posts} ({share} of all), {part} negative."),
+    "positive": translatable("{posts} ({share} of all), {part} positive."),
+    "neutral": translatable("{posts} ({share} of all), {part} neutral."),
+}
+_UNREAD = translatable("{posts} ({share} of all), in a script that Clamor cannot read.")
+_TRENDS = {
+    "rising": translatable("Rising: {now} of posts in the latest {span}, after {before}."),
+    "falling": translatable("Falling: {now} of posts in the latest {span}, after {before}."),
+}
 
 
-def burst_reason(burst: Burst, zone: str) -> str:
-    usual = f"{percent(burst.usual_share)} before" if burst.usual_share else "none before"
-    return (
-        f"Jumped to {percent(burst.share)} of posts in the {lasting(burst.window)} to "
-        f"{moment(burst.raised_at, zone)}, from {usual}."
+def with_reasons(
+    table: pl.DataFrame, reason: Callable[[Row, str, Language], str], zone: str, language: Language
+) -> pl.DataFrame:
+    """Topics or alerts with a `reason` column, by `topic_reason` or `burst_reason`. It takes a call for each row."""
+    reasons = [reason(row, zone, language) for row in table.iter_rows(named=True)]
+    return table.with_columns(reason=pl.Series(reasons, dtype=pl.String))
+
+
+def burst_reason(alert: Row, zone: str, language: Language) -> str:
+    """`alert` has the `BURST_FIGURES`, as a row of `alerts_of` does."""
+    locale = Locale(language)
+    values = {
+        "share": locale.percent(alert["share"]),
+        "span": locale.lasting(alert["raised_at"] - alert["since"]),
+        "moment": locale.moment(alert["raised_at"], zone),
+    }
+    if not alert["usual_share"]:
+        return locale.say("Jumped to {share} of posts in the {span} to {moment}, from none before.", **values)
+    usual = locale.percent(alert["usual_share"])
+    return locale.say(
+        "Jumped to {share} of posts in the {span} to {moment}, from {usual} before.", usual=usual, **values
     )
 
 
-def topic_reason(topic: Mapping[str, Any], burst: str | None, period: timedelta | None) -> str:
-    """`topic` is a row of the table of topics, with the means of its posts' signs."""
+def topic_reason(topic: Row, zone: str, language: Language) -> str:
+    """`topic` is a row of `rank_topics`."""
+    locale = Locale(language)
+    if not topic["posts"]:
+        return locale.plural(
+            "Not customer opinion: {count} post set aside.",
+            "Not customer opinion: {count} posts set aside.",
+            topic["set_aside"],
+        )
+    burst = {name: topic[f"burst_{name}"] for name in BURST_FIGURES}
+    said = [burst_reason(burst, zone, language)] if burst["raised_at"] else []
+    return " ".join([*said, *_opinion(topic, locale), *_spread(topic, locale)])
+
+
+def _opinion(topic: Row, locale: Locale) -> Iterator[str]:
     posts = topic["posts"]
-    if not posts:
-        return f"Not customer opinion: {counting(topic['set_aside'], 'post')} set aside."
-    size = f"{counting(posts, 'post')} ({percent(topic['share'])} of all)"
-    side = max(("negative", "positive", "neutral"), key=lambda level: topic[level])
+    side = max(_MOODS, key=lambda level: topic[level])
     if topic["negative"] >= 0.3 * posts and side == "neutral":
         side = "negative"
-    mood = f"{percent(topic[side] / posts)} {side}" if topic[side] else "in a script that Clamor cannot read"
-    said = [burst, f"{size}, {mood}."]
+    yield locale.say(
+        _MOODS[side] if topic[side] else _UNREAD,
+        posts=locale.plural("{count} post", "{count} posts", posts),
+        share=locale.percent(topic["share"]),
+        part=locale.percent(topic[side] / posts),
+    )
     if topic["labelled"]:
-        said.append(f"You labelled the priority of {counting(topic['labelled'], 'post')} in it.")
+        yield locale.plural(
+            "You labelled the priority of {count} post in it.",
+            "You labelled the priority of {count} posts in it.",
+            topic["labelled"],
+        )
     if topic["complaints"] >= 0.5 * posts:
-        said.append("Most are complaints.")
+        yield locale.say("Most are complaints.")
     elif topic["bad_news"] >= 0.5:
-        said.append("It reads as bad news for the brand.")
+        yield locale.say("It reads as bad news for the brand.")
     elif topic["priority"] == "unimportant" and topic[side]:
-        said.append("Little in it affects the brand's reputation.")
-    if period and not burst and topic["trend"] in ("rising", "falling"):
-        now, before = percent(topic["recent_share"]), percent(topic["previous_share"])
-        said.append(f"{topic['trend'].capitalize()}: {now} of posts in the latest {lasting(period)}, after {before}.")
-    if topic["reposts"] >= max(20, 2 * posts):
-        said.append(f"Reposted {topic['reposts']:,} times.")
-    return " ".join(filter(None, said))
+        yield locale.say("Little in it affects the brand's reputation.")
+
+
+def _spread(topic: Row, locale: Locale) -> Iterator[str]:
+    if topic["period"] and not topic["burst_raised_at"] and topic["trend"] in _TRENDS:
+        now, before = locale.percent(topic["recent_share"]), locale.percent(topic["previous_share"])
+        yield locale.say(_TRENDS[topic["trend"]], now=now, before=before, span=locale.lasting(topic["period"]))
+    if topic["reposts"] >= max(20, 2 * topic["posts"]):
+        yield locale.say("Reposted {count} times.", count=topic["reposts"])

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from clamor.classify.aside import REASONS
+from clamor.language.catalogue import Language
+from clamor.language.locale import Locale
 from clamor.pipeline import Findings
 from clamor.trends.ranking import figures
-from clamor.trends.reasons import lasting
+from clamor.trends.reasons import topic_reason
 from clamor.trends.replies import complaints_of
 from clamor.trends.series import Calendar, tally, timeline
 from clamor.web.charts import FEWEST_SIDES
-from clamor.web.page import day
 from clamor.web.quotes import Row, best, quotable
 
 LISTED = 8  # authors, sources, complaints
@@ -22,11 +23,13 @@ DRIVERS = 5
 BURSTS = 25
 
 
-def chapter_of(found: Findings, anchor: str, topics_shown: int, featured: Collection[str]) -> Row:
+def chapter_of(found: Findings, anchor: str, topics_shown: int, featured: Collection[str], language: Language) -> Row:
     """`featured` topics are listed whatever their size, since the first screen links to them."""
     counted = found.posts.filter(pl.col("set_aside").is_null())
     quotes = quotable(counted)
     topics = _topics(found, counted, quotes, anchor, topics_shown, featured)
+    for topic in topics.values():
+        topic["reason"] = topic_reason(topic, found.calendar.zone if found.calendar else "UTC", language)
     return {
         "name": found.brand,
         "read": len(found.posts),
@@ -40,24 +43,27 @@ def chapter_of(found: Findings, anchor: str, topics_shown: int, featured: Collec
         "languages": _largest(counted, "lang")[:3] if counted["lang"].drop_nulls().n_unique() > 1 else [],
         "accuracy": found.accuracy.to_dicts(),
         "aside": _aside(found.posts),
-        **_over_time(found, counted),
+        **_over_time(found, counted, Locale(language)),
         **_authors(counted),
         **_complaints(found.posts),
     }
 
 
-def _over_time(found: Findings, counted: pl.DataFrame) -> Row:
+def _over_time(found: Findings, counted: pl.DataFrame, locale: Locale) -> Row:
     calendar = found.calendar
     if calendar is None or len(calendar.starts) < 2:
         return {"calendar": None, "periods": [], "alerts": []}
     bins = timeline(counted, calendar)
     periods = []
     if calendar.period:
-        span = lasting(calendar.period)
+        span = locale.lasting(calendar.period)
         for ago in (0, 1):
-            end = day(calendar.last - ago * calendar.period, calendar.zone, clock=calendar.period < timedelta(days=3))
+            end = locale.day(
+                calendar.last - ago * calendar.period, calendar.zone, clock=calendar.period < timedelta(days=3)
+            )
             within = counted.filter(calendar.periods_ago(pl.col("created_at")) == ago)
-            periods.append({"name": f"{span.capitalize()} to {end}", **within.select(tally()).row(0, named=True)})
+            name = locale.say("{span} to {end}", span=span.capitalize(), end=end)
+            periods.append({"name": name, **within.select(tally()).row(0, named=True)})
     return {
         "calendar": calendar,
         "timeline": bins.to_dicts(),
@@ -137,13 +143,13 @@ def _largest(posts: pl.DataFrame, per: str, by: str = "posts") -> list[Row]:
 
 
 def _authors(counted: pl.DataFrame) -> Row:
-    by, heading = ("followers", "Largest audience") if counted["followers"].count() else ("reposts", "Most reposted")
+    by = "followers" if counted["followers"].count() else "reposts"
     # A repost carries the original's count, which is not its reposter's doing.
     originals = counted.with_columns(reposts=pl.when(~pl.col("text").str.starts_with("RT @")).then("reposts"))
     return {
         "authors": _largest(originals, "author"),
         "influencers": _largest(originals, "author", by),
-        "influence": heading,
+        "influence": by,
     }
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from datetime import datetime
 
+from clamor.language.locale import Locale
 from clamor.trends.series import Calendar
 
 MOST_LABELS = 9
@@ -17,12 +18,14 @@ def round_top(largest: float) -> int:
     return int(next(top * power for top in tops if top * power >= largest))
 
 
-def time_labels(calendar: Calendar) -> list[tuple[float, str]]:
+def time_labels(calendar: Calendar, locale: Locale) -> list[tuple[float, str]]:
     """Labels for a time axis, each with its place in percent. They fall on whole days or months where they can."""
     starts: list[datetime] = calendar.starts.to_list()
-    spellings = ["%Y"] if calendar.every == "1y" else ["%Y", "%b %Y", "{day} %b", "{day} %b %H:00", "%H:%M"]
+    spellings = (
+        ["%Y"] if calendar.every == "1y" else ["%Y", "{month} %Y", "{day} {month}", "{day} {month} %H:00", "%H:%M"]
+    )
     for spelling in spellings:
-        labels = [start.strftime(spelling).format(day=start.day) for start in starts]
+        labels = [start.strftime(spelling).format(day=start.day, month=locale.short_month(start)) for start in starts]
         changes = [index for index in range(1, len(labels)) if labels[index] != labels[index - 1]]
         if len(changes) >= 3:
             break

@@ -66,6 +66,7 @@ def render_comparison(comparison: Comparison) -> str:
     ran = set(comparison.scores["method"])
     return render(
         "comparison.html",
+        "en",
         notes=comparison.notes,
         sections=sections(comparison),
         headings=HEADINGS,

@@ -1,17 +1,17 @@
-"""Rendering a template. Every value is escaped, and figures are written the same way on every page."""
+"""Rendering a template in a language. Every value is escaped, and figures are written the same way on every page."""
 
-from datetime import datetime
 from functools import cache
-from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import escape
 
-from clamor.trends.reasons import counting, lasting, percent
+from clamor.language.catalogue import Language
+from clamor.language.locale import Locale
 from clamor.web import charts
 
 
-def render(template: str, **values: object) -> str:
-    return _templates().get_template(template).render(values)
+def render(template: str, language: Language, /, **values: object) -> str:
+    return templates(language).get_template(template).render(values)
 
 
 def signed(net: float | None) -> str:
@@ -26,21 +26,20 @@ def clip(text: str, letters: int = 60) -> str:
     return text if len(text) <= letters else text[: letters - 1].rstrip() + "…"
 
 
-def day(time: datetime, zone: str, *, clock: bool = False) -> str:
-    local = time.astimezone(ZoneInfo(zone))
-    return f"{local.day} {local:%b %Y}" + (f", {local:%H:%M}" if clock else "")
-
-
 @cache
-def _templates() -> Environment:
-    templates = Environment(
+def templates(language: Language) -> Environment:
+    """An environment for each language, so that macros know theirs and threads share nothing that changes."""
+    environment = Environment(
         loader=PackageLoader("clamor.web"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {each.__name__: each for each in (clip, counting, day, lasting, percent, signed)}
-    templates.filters["number"] = "{:,}".format
-    templates.globals["geometry"] = charts
-    return templates
+    locale = Locale(language)
+    filters = (clip, signed, locale.day, locale.label, locale.lasting, locale.name, locale.number, locale.percent)
+    environment.filters |= {each.__name__: each for each in filters}
+    # An escaped text escapes the values that fill it, except those that a macro has already made markup.
+    markup = Locale(language, escape)
+    environment.globals |= {"geometry": charts, "locale": locale, "say": markup.say, "plural": markup.plural}
+    return environment

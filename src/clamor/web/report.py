@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from clamor.language.catalogue import Language
+from clamor.language.locale import Locale
 from clamor.pipeline import Findings
 from clamor.posts import NO_BRAND
 from clamor.trends.series import tally
@@ -17,7 +19,7 @@ BRANDS_COMPARED = 100
 FEWEST_FEATURED, MOST_FEATURED = 3, 5
 
 
-def render_report(findings: Sequence[Findings], rejects: int = 0) -> str:
+def render_report(findings: Sequence[Findings], language: Language, rejects: int = 0) -> str:
     """`rejects` is the number of input rows that could not be read."""
     topics = pl.concat(found.topics for found in findings).filter(pl.col("posts") > 0)
     topics = topics.sort("priority_score", descending=True, maintain_order=True)
@@ -31,14 +33,15 @@ def render_report(findings: Sequence[Findings], rejects: int = 0) -> str:
     names = voices["name"].head(CHAPTERS)
     chapters = {
         name: chapter_of(
-            by_name[name], f"b{index}", TOPICS // len(names), featured.filter(brand=name)["topic"].to_list()
+            by_name[name], f"b{index}", TOPICS // len(names), featured.filter(brand=name)["topic"].to_list(), language
         )
         for index, name in enumerate(names)
     }
     times = pl.concat(found.posts["created_at"] for found in findings)
     return render(
         "report.html",
-        title=_title(voices["name"].to_list()),
+        language,
+        title=_title(voices["name"].to_list(), Locale(language)),
         read=len(times),
         first=times.min(),
         last=times.max(),
@@ -67,8 +70,9 @@ def _share_of_voice(findings: Sequence[Findings], urgent: pl.DataFrame, featured
     )
 
 
-def _title(brands: list[str]) -> str:
+def _title(brands: list[str], locale: Locale) -> str:
     if len(brands) == 1:
-        return "What people say" if brands == [NO_BRAND] else brands[0]
-    *first, last = brands if len(brands) <= 3 else [*brands[:2], f"{len(brands) - 2:,} more"]
-    return f"{', '.join(first)} and {last}"
+        return locale.say("What people say") if brands == [NO_BRAND] else brands[0]
+    if len(brands) > 3:
+        return locale.say("{brands} and {count} more", brands=", ".join(brands[:2]), count=len(brands) - 2)
+    return locale.listing(brands)
