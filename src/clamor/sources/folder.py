@@ -1,0 +1,144 @@
+"""A folder that files are dropped into. They stay the user's: none is moved, changed or deleted."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from hashlib import blake2b
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from clamor.cells import value_as_text
+from clamor.posts import InputError
+from clamor.read import ReadOptions, read_posts
+from clamor.read.dates import DateOrder
+from clamor.read.inputs import _is_data, _members
+from clamor.read.limits import MB
+from clamor.sources.routing import typed
+from clamor.sources.settings import Settings
+from clamor.sources.source import Batch, Followed, Source, SourceError
+
+SETTLE_SECONDS = 0.3  # a file that changed within this time may still be being written
+_UNREMARKED = re.compile(r"(?i)\.(?:part|partial|tmp|crdownload|download|md)$|^readme")
+_ROUTINE = re.compile(r": [0-9,]+ posts? with (?!.*could also be)")
+
+
+class FolderSettings(Settings):
+    path: Annotated[str, Field(pattern=r"^[^\x00]+$")] = "inbox"
+    brand: str | None = None
+    columns: dict[str, str] = Field(default_factory=dict)
+    dates: DateOrder | None = None
+    timezone: str = "UTC"
+
+    @model_validator(mode="after")
+    def _is_readable(self) -> Self:
+        try:
+            self.options()
+        except InputError as error:
+            raise ValueError(str(error).replace("--column", "columns").removeprefix("--")) from None
+        return self
+
+    def options(self) -> ReadOptions:
+        return ReadOptions(self.brand, self.columns, self.dates, self.timezone)
+
+    def build(self, folder: Path) -> Source:
+        return Folder(self, folder / Path(self.path).expanduser())
+
+
+class File(BaseModel):
+    """A file as it was last read. `failure` has what else must change before one that failed is tried again.
+
+    A file that ends in the middle of a line may have been cut there. Then `last` is the id of its last post, and
+    `digest` that of its `size` bytes.
+    """
+
+    size: int = -1
+    modified: int = -1
+    failure: str | None = None
+    last: str | None = None
+    digest: str | None = None
+    put_off: bool = False
+
+
+class Folder:
+    def __init__(self, settings: FolderSettings, path: Path) -> None:
+        self._path, self._options = path, settings.options()
+        self.name, self.every = settings.name or f"folder {settings.path}", settings.every or 10.0
+
+    def poll(self, brands: Sequence[Followed], cursor: Mapping[str, Any]) -> Iterator[Batch]:
+        found = self._files()
+        state = {name: file for name, file in cursor.get("files", {}).items() if name in found}
+        known = {name: File.model_validate(state.get(name, {})) for name in found}
+        new = {name: now for name, (path, now) in found.items() if not self._is_read(path, now, known[name])}
+        if any(abs(time.time() - now.modified / 1e9) < SETTLE_SECONDS for now in new.values()):
+            time.sleep(SETTLE_SECONDS)
+        for name, listed in new.items():
+            path, before = found[name][0], known[name]
+            if (now := _stat(path)) is None:
+                continue
+            if now != listed and not before.put_off:  # only once, or a file that always grows would never be read
+                now, batch = before.model_copy(update={"put_off": True}), Batch(typed([]), {})
+            else:
+                batch = self._read(path, now, before)
+            state[name] = now.model_dump(exclude_defaults=True)
+            yield Batch(batch.posts, {"files": dict(state)}, batch.deleted, batch.notes)
+
+    def _files(self) -> dict[str, tuple[Path, File]]:
+        try:
+            paths = list(_members(self._path))
+        except OSError as error:
+            place = value_as_text(error.filename or self._path)
+            raise SourceError(f"The folder {place} cannot be read ({error.strerror}). Check its `path`.") from None
+        names = (value_as_text(path.relative_to(self._path).as_posix()) or "" for path in paths)
+        return {name: (path, now) for name, path in zip(names, paths, strict=True) if (now := _stat(path))}
+
+    def _is_read(self, path: Path, now: File, before: File) -> bool:
+        is_same = (now.size, now.modified) == (before.size, before.modified)
+        return is_same and (before.failure is None or before.failure == self._circumstances(path))
+
+    def _circumstances(self, path: Path) -> str:
+        """The settings and the file's permissions, either of which the user may mend."""
+        with suppress(OSError):
+            status = path.stat()
+            return blake2b(ascii((self._options, status.st_mode, status.st_uid)).encode(), digest_size=8).hexdigest()
+        return ""
+
+    def _read(self, path: Path, now: File, before: File) -> Batch:
+        """A file's posts. What else is to be remembered of it is added to `now`."""
+        if not _is_data(path):
+            note = f"Passed over {value_as_text(path)}: not named like a file of posts."
+            return Batch(typed([]), {}, notes=[] if _UNREMARKED.search(path.name) or before.size >= 0 else [note])
+        try:
+            reading = read_posts(path, self._options)
+        except Exception as error:  # whatever is wrong with one file, the others are read
+            now.failure = self._circumstances(path)
+            cause = error if isinstance(error, InputError) else f"{value_as_text(path)}: cannot be read ({error!r})."
+            is_unfinished = now.size == 0 or _stat(path) != File(size=now.size, modified=now.modified)
+            return Batch(typed([]), {}, notes=[] if is_unfinished else [f"{cause} It is read again if it changes."])
+        ids, deleted = reading.posts["id"], []
+        with suppress(OSError):
+            if before.last and before.last not in ids and _digest(path, before.size)[0] == before.digest:
+                deleted = [before.last]  # half a row, whose rest has now arrived
+            digest, ends_line = _digest(path, now.size)
+            if not ends_line:
+                now.last, now.digest = ids[-1], digest
+        return Batch(reading.posts, {}, deleted, [note for note in reading.notes if not _ROUTINE.search(note)])
+
+
+def _stat(path: Path) -> File | None:
+    with suppress(OSError):
+        status = path.stat()
+        return File(size=status.st_size, modified=status.st_mtime_ns)
+    return None
+
+
+def _digest(path: Path, size: int) -> tuple[str, bool]:
+    """The digest of a file's first bytes, and whether they end a line."""
+    digest, ends_line = blake2b(digest_size=8), True
+    with path.open("rb") as stream:
+        while piece := stream.read(min(MB, size - stream.tell())):
+            digest.update(piece)
+            ends_line = piece.endswith(b"\n")
+    return digest.hexdigest(), ends_line

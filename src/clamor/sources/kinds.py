@@ -1,0 +1,51 @@
+"""The `[[sources]]` tables as sources. A new kind is one module and one line."""
+
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from clamor.posts import InputError
+from clamor.sources.settings import Settings
+from clamor.sources.source import Source
+
+# Each kind's module has the kind's name, and this class of settings.
+_KINDS = {
+    "jetstream": "JetstreamSettings",
+    "bluesky": "BlueskySettings",
+    "mastodon": "MastodonSettings",
+    "x": "XSettings",
+    "feed": "FeedSettings",
+    "folder": "FolderSettings",
+}
+
+
+def build(tables: Sequence[Mapping[str, Any]], folder: Path) -> list[Source]:
+    sources: dict[str, Source] = {}
+    for number, table in enumerate(tables, 1):
+        source = _settings(table, f"Source {number}").build(folder)
+        if sources.setdefault(source.name, source) is not source:
+            raise InputError(f"Source {number}, name: another source is called “{source.name}”. Give one a `name`.")
+    return list(sources.values())
+
+
+def _settings(table: object, where: str) -> Settings:
+    """No message quotes a value: a secret may have been pasted in the wrong place."""
+    if not isinstance(table, Mapping):
+        raise InputError(f"{where}: not a table. Begin each source with a line that says [[sources]].")
+    kind = table.get("kind")
+    if not isinstance(kind, str) or kind not in _KINDS:
+        raise InputError(f"{where}, kind: choose one of {', '.join(_KINDS)}.")
+    model: type[Settings] = getattr(import_module(f"clamor.sources.{kind}"), _KINDS[kind])
+    try:
+        return model.model_validate(dict(table))
+    except ValidationError as error:
+        first = error.errors()[0]
+    cause = {
+        "extra_forbidden": f"no such setting. There are {', '.join(model.model_fields)}",
+        "missing": "this setting is needed",
+    }.get(first["type"], first["msg"].removeprefix("Value error, ").replace("Input should", "it should"))
+    key = "".join(f", {key}" for key in first["loc"][:1])
+    raise InputError(f"{where} ({kind}){key}: {cause.rstrip('.')}.")

@@ -1,0 +1,201 @@
+"""Polling a service that is searched: Bluesky, Mastodon and X.
+
+Searches answer newest first, so a poll can end with older posts unread. What is unread is kept in the cursor as
+*stretches*. Each poll reads what is new before it returns to them: a backlog delays no news, and loses nothing.
+"""
+
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+from clamor.read.networks.payload import Post
+from clamor.sources.nets import blind_spots
+from clamor.sources.routing import Thread, gap, route, typed, watch
+from clamor.sources.service import RefusalError
+from clamor.sources.source import Batch, Followed
+
+# Mastodon's limit is the tightest: 300 requests in 5 minutes.
+PAGES_PER_POLL = 100
+THREADS_PER_POLL = 25
+POLL_SECONDS = 120.0
+HISTORY_PAGES = 10  # of a search that is new
+_THREADS = 500
+_STRETCHES = 100
+_ONE_REQUEST = (400, 404, 410, 422)  # refusals that say nothing about other requests
+
+
+class Stretch(BaseModel):
+    """The unread posts between two marks, `since` and `until`. A mark is an id or a time: a longer one is later.
+
+    `token` asks for the next page, and `reached` is the oldest mark read. `start` and `end` are the polls around it.
+    """
+
+    since: str | None = None
+    until: str | None = None
+    token: str | None = None
+    reached: str | None = None
+    pages_left: int | None = None
+    start: float
+    end: float
+
+
+class Search(BaseModel):
+    """`stretches` are newest first."""
+
+    newest: str | None = None
+    asked: float = 0
+    stretches: list[Stretch] = []
+
+
+class Progress(BaseModel):
+    """The cursor. `said` has the notes that are not to be repeated. `spent` counts the paid posts of `day`."""
+
+    searches: dict[str, Search] = {}
+    threads: dict[str, Thread] = {}
+    said: list[str] = []
+    day: str = ""
+    spent: int = 0
+
+
+@dataclass
+class Page:
+    """`token` asks for the page of older posts. `ahead` says that newer posts may follow."""
+
+    posts: list[Post] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
+    token: str | None = None
+    ahead: bool = False
+    deleted: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def in_order(mark: str) -> tuple[int, str]:
+    return len(mark), mark
+
+
+class Searching(ABC):
+    replies: bool
+
+    @abstractmethod
+    def searches(self, brands: Sequence[Followed], progress: Progress) -> list[str]:
+        """What to search for. Each is the key of its own place in the cursor."""
+
+    @abstractmethod
+    def page(self, key: str, stretch: Stretch, progress: Progress) -> Page:
+        """The newest unread page of a stretch."""
+
+    def thread(self, post_id: str, thread: Thread) -> Page | None:
+        """The replies to a post, or None if `searches` finds them."""
+        return None
+
+    def may_ask(self, progress: Progress, for_news: bool) -> bool:
+        return True
+
+    def complete(self, kept: list[Post]) -> list[str]:
+        """Fill in what takes further requests, which only kept posts are worth. Returns notes."""
+        return []
+
+    def unfinished(self, progress: Progress) -> str:
+        return "There are more posts than one poll reads. The rest will follow."
+
+    def poll(self, brands: Sequence[Followed], cursor: Mapping[str, Any]) -> Iterator[Batch]:
+        progress = Progress.model_validate(dict(cursor))
+        keys = self.searches(brands, progress)
+        progress.searches = {key: progress.searches.get(key, Search()) for key in keys}
+        progress.threads = progress.threads if self.replies else {}
+        watch(progress.threads, [], _THREADS)
+        refusals: list[RefusalError] = []
+        deadline = time.monotonic() + POLL_SECONDS
+        for page in self._pages(progress, refusals, deadline):
+            yield self._batch(page, brands, progress, starts_threads=self.replies)
+        for page in self._threads(progress, deadline):
+            yield self._batch(page, brands, progress, starts_threads=False)
+        is_behind = any(search.stretches for search in progress.searches.values()) and not refusals
+        standing = [*blind_spots(brands), *([self.unfinished(progress)] if is_behind else [])]
+        notes, progress.said = [note for note in standing if note not in progress.said], standing
+        yield Batch(typed([]), progress.model_dump(), notes=notes)
+        if refusals:
+            raise refusals[0]
+
+    def _batch(self, page: Page, brands: Sequence[Followed], progress: Progress, starts_threads: bool) -> Batch:
+        kept = route(page.posts, brands, progress.threads)
+        notes = page.notes + self.complete(kept)
+        if starts_threads:
+            watch(progress.threads, kept, _THREADS)
+        return Batch(typed(kept), progress.model_dump(), page.deleted, notes)
+
+    def _pages(self, progress: Progress, refusals: list[RefusalError], deadline: float) -> Iterator[Page]:
+        """A page of each search in turn, the longest unasked first, so that a busy one starves no other."""
+        turns = deque(sorted(progress.searches.items(), key=lambda item: item[1].asked))
+        news = {key: _open(search) for key, search in turns}
+        for _ in range(PAGES_PER_POLL + len(turns)):
+            if not turns or time.monotonic() > deadline:
+                return
+            key, search = turns.popleft()
+            stretch = search.stretches[0]
+            if not self.may_ask(progress, stretch is news[key]):
+                continue
+            try:
+                page = self.page(key, stretch, progress)
+            except RefusalError as error:
+                if error.status not in _ONE_REQUEST:
+                    raise
+                if stretch.token is None:
+                    refusals.append(error)
+                    continue
+                stretch.token, stretch.until = None, stretch.reached  # the token has expired
+            else:
+                _advance(search, page)
+                yield page
+            if search.stretches:
+                turns.append((key, search))
+
+    def _threads(self, progress: Progress, deadline: float) -> Iterator[Page]:
+        for post_id, thread in sorted(progress.threads.items(), key=lambda item: item[1].asked)[:THREADS_PER_POLL]:
+            if time.monotonic() > deadline:
+                return
+            thread.asked = time.time()
+            try:
+                page = self.thread(post_id, thread)
+            except RefusalError as error:
+                if error.retry_after or error.status in (401, 403):
+                    raise
+                page = Page(notes=[f"The replies to a post could not be fetched: {error}"])
+            if page is None:
+                return
+            if post_id in page.deleted:
+                del progress.threads[post_id]
+            yield page
+
+
+def _open(search: Search) -> Stretch:
+    """The stretch of posts that are newer than any read."""
+    first = next(iter(search.stretches), None)
+    if first is None or first.reached is not None:
+        now, pages = time.time(), None if search.asked else HISTORY_PAGES
+        search.stretches.insert(0, Stretch(since=search.newest, pages_left=pages, start=search.asked or now, end=now))
+    search.stretches[0].end = time.time()
+    return search.stretches[0]
+
+
+def _advance(search: Search, page: Page) -> None:
+    stretch = search.stretches[0]
+    search.asked = time.time()
+    if stretch.reached is None:
+        search.newest = max(filter(None, [stretch.since, *page.marks]), key=in_order, default=None)
+    stretch.reached = min(filter(None, [stretch.reached, *page.marks]), key=in_order, default=None)
+    if stretch.pages_left is not None:
+        stretch.pages_left -= 1
+    if page.token in (None, stretch.token) or stretch.pages_left == 0:
+        del search.stretches[0]
+    stretch.token = page.token
+    if page.ahead and search.newest != stretch.since:
+        _open(search)
+    while len(search.stretches) > _STRETCHES:
+        lost = search.stretches.pop()
+        page.notes.append(gap(lost.start, lost.end, "posts keep arriving faster than this source may read them"))

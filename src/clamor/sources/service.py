@@ -1,0 +1,192 @@
+"""Every HTTP request of every source: bounded in time and size, and failing with a message that is safe to show."""
+
+import json
+import logging
+import math
+import re
+import ssl
+import threading
+import time
+import zlib
+from collections.abc import Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cache
+from typing import Any
+
+import httpx
+
+from clamor.read.limits import MB
+from clamor.read.networks.payload import Payload, parts, string
+from clamor.sources.settings import host_of
+from clamor.sources.source import SourceError
+
+DEADLINE = 30.0  # seconds for a whole request, however slowly its bytes arrive
+REPLY_BYTES = 16 * MB  # unpacked; a page of 100 posts is under 1 MB
+PAUSES = (0.5, 2.0)  # before the second and third tries of a request that met a server's error
+USER_AGENT = "clamor/0.1 (brand monitor)"
+_REDIRECTS = 5
+_LONGEST_WAIT = 86_400.0
+_USUAL_WAIT = 60.0  # after a 429 that names no time
+_WAIT_HEADERS = ("retry-after", "ratelimit-reset", "x-rate-limit-reset", "x-ratelimit-reset")
+_THREAD = "clamor request"
+
+# These log addresses and headers, which can hold tokens. Other users of httpx in the process keep their logs.
+for _name in ("httpx", "httpcore.connection", "httpcore.http11", "httpcore.proxy", "httpcore.socks"):
+    logging.getLogger(_name).addFilter(lambda _: threading.current_thread().name != _THREAD)
+
+
+@dataclass(frozen=True, repr=False)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    def parsed(self) -> object:
+        """The body's JSON, or None."""
+        with suppress(ValueError, RecursionError):
+            return json.loads(self.body)
+        return None
+
+
+class RefusalError(SourceError):
+    """The service answered with an error. `said` is its JSON."""
+
+    def __init__(self, message: str, retry_after: float | None, status: int, said: Payload) -> None:
+        super().__init__(message, retry_after)
+        self.status, self.said = status, said
+
+
+@dataclass(repr=False)
+class Service:
+    """`advice` says what to do when access is refused. No message has any of `secrets`, or a token of `url`."""
+
+    url: str
+    advice: str = "Check that the address is right and open to programs."
+    secrets: list[str] = field(default_factory=list)
+
+    @property
+    def host(self) -> str:
+        return host_of(self.url)
+
+    def json(
+        self, path: str, params: Mapping[str, Any] | None = None, token: str | None = None, post: Payload | None = None
+    ) -> Any:  # noqa: ANN401
+        """The JSON at a path. Parameters that are None are left out. An empty `post` is a POST with no body."""
+        given = {name: value for name, value in (params or {}).items() if value is not None}
+        headers = {"Accept": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        answer = self.fetch(path, headers, given, post).parsed()
+        if not isinstance(answer, dict | list):
+            raise self.unexpected()
+        return answer
+
+    def unexpected(self) -> SourceError:
+        return SourceError(f"{self.host} answered, but not as its API does. Check the source's `url`.")
+
+    def fetch(
+        self, path: str, headers: Mapping[str, str], params: Payload | None = None, post: Payload | None = None
+    ) -> Reply:
+        """A reply of 2xx or 304."""
+        for pause in (*PAUSES, None):
+            reply = self._in_time(path, headers, params, post)
+            if reply.status < 500 or pause is None or "retry-after" in reply.headers:
+                break
+            time.sleep(pause)
+        if reply.status >= 300 and reply.status != 304:
+            raise self.refusal(reply)
+        return reply
+
+    def refusal(self, reply: Reply) -> RefusalError:
+        said = answer if isinstance(answer := reply.parsed(), dict) else {}
+        wait = None
+        if reply.status == 429:
+            wait = _wait(reply.headers, _WAIT_HEADERS) or _USUAL_WAIT
+            cause, advice = "is limiting our requests", "If this goes on, raise the source's `every`."
+        elif reply.status >= 500:
+            wait = _wait(reply.headers, _WAIT_HEADERS[:1])
+            cause, advice = "is having trouble", "It will be tried again."
+        elif reply.status in (401, 403):
+            cause, advice = "refused access", self.advice
+        else:
+            cause, advice = "refused the request", "Check the source's settings."
+        message = f"{self.host} {cause} (HTTP {reply.status}{self._quoted(said)}). {advice}"
+        return RefusalError(message, wait, reply.status, said)
+
+    def _quoted(self, said: Payload) -> str:
+        """The service's own explanation, if that is plain text."""
+        words = string(next(iter(parts(said, "errors")), said), "message", "detail", "error", "title") or ""
+        in_address = re.findall("[^/?&=:@]{8,}", self.url.replace(self.host, ""))
+        for secret in (*self.secrets, *in_address):
+            words = words.replace(secret, "…")
+        words = " ".join(words.split())[:200].rstrip(".")
+        return f": {words}" if words and words.isprintable() and not re.search("[<>]|://|[?&]\\w+=", words) else ""
+
+    def _in_time(self, path: str, headers: Mapping[str, str], params: Payload | None, post: Payload | None) -> Reply:
+        """httpx times each read but not their sum, nor a name's lookup, so the request runs in a thread."""
+        result: Future[Reply] = Future()
+
+        def run(client: httpx.Client) -> None:
+            try:
+                method, url = "GET" if post is None else "POST", self.url + path
+                request = client.build_request(method, url, params=params or None, headers=headers, json=post or None)
+                result.set_result(self._exchange(client, request))
+            except BaseException as error:
+                result.set_exception(error)
+
+        always = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"}
+        try:
+            with httpx.Client(verify=_trusted(), timeout=DEADLINE, headers=always) as client:
+                threading.Thread(target=run, args=(client,), name=_THREAD, daemon=True).start()
+                return result.result(DEADLINE)
+        except (TimeoutError, httpx.TimeoutException):
+            cause = f"did not answer within {DEADLINE:g} seconds. It will be tried again."
+        except httpx.ConnectError as error:
+            why = "has a certificate that is not trusted" if "CERTIFICATE" in str(error) else "could not be reached"
+            cause = f"{why}. Check the network and the source's `url`."
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, zlib.error) as error:
+            cause = f"gave no whole reply ({type(error).__name__}). It will be tried again."
+        raise SourceError(f"{self.host} {cause}")  # outside the handlers, whose errors can quote a secret
+
+    def _exchange(self, client: httpx.Client, request: httpx.Request) -> Reply:
+        """httpx drops `Authorization` on the way to another host, but not a body, so only a GET is redirected."""
+        for _ in range(_REDIRECTS + 1):
+            response = client.send(request, stream=True)
+            try:
+                if response.next_request is None or request.method != "GET":
+                    return Reply(response.status_code, response.headers, self._body(response))
+                request = response.next_request
+            finally:
+                response.close()
+        raise SourceError(f"{self.host} redirects more than {_REDIRECTS} times. Check the source's `url`.")
+
+    def _body(self, response: httpx.Response) -> bytes:
+        """Unpacked here, since httpx would unpack a small piece of any size before we could count it."""
+        is_packed = response.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+        unpacker, body = zlib.decompressobj(zlib.MAX_WBITS | 32), bytearray()
+        for piece in response.iter_raw():
+            body += unpacker.decompress(piece, REPLY_BYTES + 1 - len(body)) if is_packed else piece
+            if max(len(body), response.num_bytes_downloaded) > REPLY_BYTES:
+                raise SourceError(f"{self.host} sent more than {REPLY_BYTES // MB} MB, which is the limit for a reply.")
+        if is_packed and body and not unpacker.eof:
+            raise zlib.error
+        return bytes(body)
+
+
+@cache
+def _trusted() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _wait(headers: Mapping[str, str], names: tuple[str, ...]) -> float | None:
+    """Seconds to wait, from seconds left (Reddit), seconds since 1970 (Bluesky, X) or a date (Mastodon)."""
+    for value in filter(None, map(headers.get, names)):
+        for read in (float, datetime.fromisoformat, parsedate_to_datetime):
+            with suppress(ValueError, OverflowError):
+                when = read(value)
+                number = when.replace(tzinfo=when.tzinfo or UTC).timestamp() if isinstance(when, datetime) else when
+                if math.isfinite(number):
+                    return min(max(number - time.time() if number > 1e9 else number, 1.0), _LONGEST_WAIT)
+    return None

@@ -1,0 +1,71 @@
+import pytest
+
+from clamor.sources import Followed, SourceError, searching
+
+
+@pytest.fixture
+def fake(start):
+    return start("bluesky")
+
+
+def test_a_session_is_kept_then_refreshed_then_made_anew(fake, poll):
+    source, post = fake.source(), fake.publish("acme")
+    counts = []
+    for expires, fake.refresh_works in ((0, True), (0, True), (1, True), (1, False)):
+        fake.session += expires
+        assert poll(source).ids == {post}
+        counts.append((len(fake.server.asked("createSession")), len(fake.server.asked("refreshSession"))))
+    assert counts == [(1, 0), (1, 0), (1, 1), (2, 2)]
+
+
+def test_a_wrong_password_is_tried_once_and_says_what_to_check(fake, poll, monkeypatch):
+    monkeypatch.setenv("OTHER", "wrong")
+    with pytest.raises(SourceError, match=r"Invalid identifier.*OTHER is an app password"):
+        poll(fake.source(password_env="OTHER"))
+    assert len(fake.server.requests) == 1
+
+
+def test_a_post_that_is_indexed_late_is_found(fake, poll):
+    source = fake.source()
+    fake.publish("acme of last week", at=fake.start - 500_000)
+    newest = fake.publish("acme")
+    first = poll(source)
+    late = fake.publish("acme", at=fake.start - 60)
+    assert poll(source, first).ids == {newest, late}
+
+
+def test_a_backlog_waits_behind_the_news_and_survives_a_refused_page_token(fake, poll, monkeypatch):
+    monkeypatch.setattr(searching, "PAGES_PER_POLL", 0)
+    source, wanted = fake.source(), fake.publish_many(250)
+    first = poll(source)
+    assert len(first.ids) == 100
+    assert "The rest will follow" in first.notes[0]
+    news = fake.publish("acme now")
+    second = poll(source, first)
+    assert news in second.ids
+
+    monkeypatch.setattr(searching, "PAGES_PER_POLL", 100)
+    fake.server.fault = lambda request: "cursor" in request.params and (400, {"error": "InvalidRequest"})
+    assert first.ids | second.ids | poll(source, second).ids == wanted | {news}
+
+
+def test_a_refused_term_is_reported_after_the_others_are_read(fake):
+    post, batches = fake.publish("zenith"), []
+    fake.server.fault = lambda request: request.params.get("q") == "acme" and (400, {"error": "BadQueryString"})
+    with pytest.raises(SourceError, match="BadQueryString"):
+        batches.extend(fake.source().poll([Followed("Both", "acme OR zenith", ())], {}))
+    assert [key for batch in batches for key in batch.posts["id"]] == [post]
+
+
+def test_a_watched_post_that_is_gone_is_deleted(fake, poll):
+    source, post = fake.source(replies=True), fake.publish("acme")
+    first = poll(source)
+    fake.remove(post)
+    assert poll(source, first).deleted == {post}
+
+
+def test_a_query_that_cannot_be_searched_for_in_full_is_reported_once(fake, poll):
+    source, brands = fake.source(), [Followed("Acme", "acme*", ())]
+    first = poll(source, brands=brands)
+    assert "will be missed" in first.notes[0]
+    assert not poll(source, first, brands).notes
