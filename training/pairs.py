@@ -7,16 +7,17 @@ import numpy as np
 import polars as pl
 from sklearn.neural_network import MLPClassifier
 
-from clamor.arrays import Floats, numbered
+from clamor.arrays import Floats, Ints, numbered
 from clamor.brand import split_brands
 from clamor.encode.model import WEIGHTS
 from clamor.files import replacing
 from clamor.posts import POST
 from clamor.read import read_labelled
-from clamor.topics.pairs import block_of
+from clamor.topics.pairs import ROWS_AT_ONCE, Block, block_of
 from clamor.topics.space import space_of
 
 HIDDEN = 24
+FAINTEST_UNIT = 0.01  # in logits; weight decay leaves about a third of the units with less, and they only cost time
 PAIRS = 8000
 SIZES = (10_000, 600, 250, 60, 15)  # of the samples taken from each brand: users' inputs come in every size
 BLIND_SHARE = 0.25  # of samples lose their dates and authors, as many inputs have
@@ -35,14 +36,23 @@ def _examples(posts: pl.DataFrame) -> Iterator[tuple[Floats, Floats, Floats]]:
             topics = numbered(brand.labels["topic"])[brand.voices.first_post]
             block = block_of(brand, space_of(brand.voices), np.arange(len(topics)))
             first, second = np.triu_indices(len(topics), 1)
-            alike = block.neighbourhoods[first, second]
+            mean, summed = block.neighbourhoods[-1]
+            alike = (mean @ summed.T)[first, second]
             odds = np.where(alike > np.quantile(alike, 0.92), 7.0, 1.0)
             drawn = random.choice(len(first), min(PAIRS, 8 * len(topics)), p=odds / odds.sum())
             first, second = first[drawn], second[drawn]
             same = topics[first] == topics[second]
             shares = np.bincount(topics)[topics[first]] / len(topics)
-            features = block.features(slice(0, len(topics)))[:, first * len(topics) + second]
-            yield features.T, same, np.where(same, (USUAL_TOPIC / shares) ** 0.8, 1)
+            yield _features(block, first, second), same, np.where(same, (USUAL_TOPIC / shares) ** 0.8, 1)
+
+
+def _features(block: Block, first: Ints, second: Ints) -> Floats:
+    """A row for each pair of a `first` voice with a later, `second` one."""
+    order, rows = np.argsort(first, kind="stable"), []
+    for start in range(0, len(block.meaning), ROWS_AT_ONCE):
+        pairs = order[(first[order] >= start) & (first[order] < start + ROWS_AT_ONCE)]
+        rows.append(np.hstack([*block.features(start)])[:, first[pairs] - start, second[pairs] - start].T)
+    return np.vstack(rows)[np.argsort(order)]
 
 
 def _posts(data: Path) -> pl.DataFrame:
@@ -65,5 +75,6 @@ def learn_pairs(data: Path) -> None:
     network.fit(features, same, sample_weight=weights)
     first = network.coefs_[0].T.copy()
     first[:, -1] += network.intercepts_[0]  # the last feature is always one
+    alive = np.abs(first).sum(1) * np.abs(network.coefs_[1][:, 0]) > FAINTEST_UNIT
     with replacing(WEIGHTS / "pairs.npz") as path:
-        np.savez(path, first=first, second=np.append(network.intercepts_[1], network.coefs_[1]))
+        np.savez(path, first=first[alive], second=np.append(network.intercepts_[1], network.coefs_[1][alive]))

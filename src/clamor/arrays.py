@@ -24,6 +24,11 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
+def slices(size: int, step: int) -> list[slice]:
+    """`0 .. size`, `step` at a time."""
+    return [slice(start, start + step) for start in range(0, size, step)]
+
+
 def members(groups: Ints) -> list[Ints]:
     """The positions that hold each distinct value of `groups`, by rising value."""
     order = np.argsort(groups, kind="stable")

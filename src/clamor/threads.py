@@ -1,8 +1,9 @@
 """Work spread over the cores, in pieces whose size does not depend on how many cores there are."""
 
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -12,20 +13,43 @@ from threadpoolctl import ThreadpoolController
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
+_WORKER = "clamor-worker"
+_blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
+
 
 def in_parallel(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
-    """`work` on every piece, in order. Polars knows the cores that we may use, and `POLARS_MAX_THREADS` caps them."""
-    pool = ThreadPoolExecutor(pl.thread_pool_size())
+    """`work` on every piece, in order. Polars knows the cores that we may use, and `POLARS_MAX_THREADS` caps them.
+
+    Work that is itself one of several pieces has a core already, and stays on it.
+    """
+    pieces = list(pieces)
+    if min(len(pieces), pl.thread_pool_size()) < 2 or threading.current_thread().name.startswith(_WORKER):
+        return [work(piece) for piece in pieces]
+    pool = ThreadPoolExecutor(pl.thread_pool_size(), _WORKER)
     try:
         return list(pool.map(work, pieces))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    """BLAS rounds differently with each thread count, which could tip a close call between two answers."""
-    limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
-    return limit
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS rounds differently with each thread count, which could tip a close call between two answers.
+
+    The limit is the whole process's, so it stays until the last thread that asked for it has left.
+    """
+    global _blas_users
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.close()
 
 
 @cache

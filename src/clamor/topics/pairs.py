@@ -4,6 +4,7 @@ It is trained on RepLab's fit brands by `training/pairs.py`. Every pair is looke
 bounded size.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,14 +12,15 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from clamor.arrays import Floats, Ints, numbered_apart, softmax, unit
+from clamor.arrays import Floats, Ints, numbered_apart, slices, softmax, unit
 from clamor.brand import Brand
 from clamor.encode.model import WEIGHTS
 from clamor.threads import in_parallel
 from clamor.topics.space import MEANING_SHARE, Space
 
 FEW_NEIGHBOURS, MANY_NEIGHBOURS = 6, 30
-ROWS_AT_ONCE = 8
+ROWS_AT_ONCE = 64  # of a strip of pairs: enough for its matrix products to run at full speed
+PAIRS_AT_ONCE = 16_384  # of a strip go through the network together, and stay in a core's own cache
 FIRST_PERSON = r"(?i)\b(i|my|me|mi|yo)\b"
 
 
@@ -26,59 +28,53 @@ FIRST_PERSON = r"(?i)\b(i|my|me|mi|yo)\b"
 class Block:
     """Some voices, with what is known of each and of each pair. A voice's neighbourhood is it and its nearest."""
 
-    # A value for each pair.
-    meaning: Floats
-    words: Floats
-    close_neighbourhoods: Floats
-    neighbourhoods: Floats
+    # A value for each pair. The words' part is what likeness has beyond meaning.
+    likeness: Floats
+    # The closest few and the nearest many: weights that average a voice's neighbourhood, and their product with
+    # `likeness`. Both are scaled so that the one times the other is the cosine of two neighbourhoods.
+    neighbourhoods: list[tuple[csr_array, Floats]]
     # A row for each voice, to be multiplied with another's.
+    meaning: Floats
     profiles: list[Floats]
     # A value for each voice.
-    traits: list[Floats]
+    traits: Floats  # a row a trait
     author: Ints
     turn: Floats  # place in the order of time, from 0 to 1; NaN without a date
     hours: Floats
     timeliness: Floats  # how close in time the neighbours are, which tells an event from a standing subject
 
-    def features(self, rows: slice) -> Floats:
-        """A row for each feature, and a column for each pair of one of `rows` with a voice from `rows.start` on."""
-        later = slice(rows.start, None)
-
-        def paired(combine: np.ufunc, values: Floats | Ints) -> Floats:
-            combined: Floats = combine(values[rows, None], values[None, later])
-            return combined
-
-        likenesses = [
-            each[rows, later] for each in (self.meaning, self.words, self.close_neighbourhoods, self.neighbourhoods)
-        ]
+    def features(self, start: int) -> Iterator[Floats]:
+        """For the strip of voices from `start`, a few at a time: features by those voices by all from `start` on."""
+        rows, later = slice(start, start + ROWS_AT_ONCE), slice(start, None)
+        meaning, *profiles = (profile[rows] @ profile[later].T for profile in (self.meaning, *self.profiles))
+        cosines = ((mean[later] @ summed[rows].T).T for mean, summed in self.neighbourhoods)
+        turns, hours, timeliness, authors = self.turn, self.hours, self.timeliness, self.author
         timing = [
-            _closeness(paired(np.subtract, self.turn)),
-            np.exp(-np.abs(paired(np.subtract, self.hours)) / 36),
-            paired(np.minimum, self.timeliness),
+            _closeness(turns[rows, None] - turns[later]),
+            np.exp(np.abs(hours[rows, None] - hours[later]) / -36),
+            np.minimum(timeliness[rows, None], timeliness[later]),
         ]
-        undated = np.isnan(timing[0])
-        features = [
-            *likenesses,
-            *(profile[rows] @ profile[later].T for profile in self.profiles),
-            *(paired(extreme, trait) for trait in self.traits for extreme in (np.minimum, np.maximum)),
-            paired(np.equal, self.author),
-            *(np.where(undated, 0, each) for each in timing),
-            np.log(len(self.author)) / 4 - 1.5,
-            1,
-        ]
-        table = np.empty((len(features), *likenesses[0].shape), np.float32)
-        for row, feature in zip(table, features, strict=True):
-            row[:] = feature
-        return table.reshape(len(features), -1)
+        if np.isnan(turns).any():
+            timing = [np.where(np.isnan(timing[0]), 0, each) for each in timing]
+        words, same_author = self.likeness[rows, later] - meaning, authors[rows, None] == authors[later]
+        paired = np.stack([meaning, words, *cosines, *profiles, same_author, *timing])
+
+        step, traits = max(PAIRS_AT_ONCE // meaning.shape[1], 1), self.traits
+        for first in range(0, len(meaning), step):
+            some, own = paired[:, first : first + step], traits[:, rows, None][:, first : first + step]
+            table = np.empty((len(some) + 2 * len(traits) + 2, *some.shape[1:]), np.float32)
+            lesser, greater, rest = np.split(table, [len(traits), 2 * len(traits)])
+            greater[:] = own  # NumPy is several times slower to compare with a single value than with an array
+            np.minimum(greater, traits[:, None, later], out=lesser)
+            np.maximum(greater, traits[:, None, later], out=greater)
+            rest[:-2], rest[-2], rest[-1] = some, np.log(len(authors)) / 4 - 1.5, 1
+            yield table
 
 
 def block_of(brand: Brand, space: Space, voices: Ints) -> Block:
     part, posts = space.take(voices), brand.posts[brand.voices.first_post[voices]]
-    meaning, words = part.meaning @ part.meaning.T, (part.words @ part.words.T).toarray()
-    words = _across_languages(words, meaning, brand.voices.language[voices])
-    likeness = meaning + words
+    likeness = _likeness(part, brand.voices.language[voices])
     close, near, density = _neighbours(likeness)
-    close_neighbourhoods, neighbourhoods = in_parallel(lambda mean: _cosines_of_means(mean, likeness), (close, near))
 
     encoded = brand.voices.encoded.take(voices)
     tone = {head: softmax(encoded.logits(head)) for head in ("sentiment", "reputation", "priority", "promo")}
@@ -87,6 +83,7 @@ def block_of(brand: Brand, space: Space, voices: Ints) -> Block:
     linked, personal = (
         posts["wording"].str.contains(sign).cast(pl.Float32).to_numpy() for sign in ("https://", FIRST_PERSON)
     )
+    habits = linked, personal, tone["priority"][:, 0], tone["promo"][:, 1]
     length = np.log1p(np.diff(part.words.indptr), dtype=np.float32) / 3
 
     seconds, authors = posts["created_at"].dt.epoch("s"), numbered_apart(posts["author"])
@@ -94,16 +91,11 @@ def block_of(brand: Brand, space: Space, voices: Ints) -> Block:
     pairs = near.tocoo()
     closeness = np.nan_to_num(_closeness(turn[pairs.row] - turn[pairs.col])) * (pairs.row != pairs.col)
     return Block(
-        meaning=meaning,
-        words=words,
-        close_neighbourhoods=close_neighbourhoods,
-        neighbourhoods=neighbourhoods,
+        likeness=likeness,
+        neighbourhoods=in_parallel(lambda mean: _of_length_one(mean, likeness), (close, near)),
+        meaning=part.meaning,
         profiles=[unit(near @ part.meaning), 2 * (near @ tones), tones],
-        traits=[
-            density,
-            length,
-            *(near @ trait for trait in (linked, personal, tone["priority"][:, 0], tone["promo"][:, 1])),
-        ],
+        traits=np.stack([density, length, *(near @ habit for habit in habits)]),
         author=authors,
         turn=turn,
         hours=((seconds - seconds.min()) / 3600).cast(pl.Float32).to_numpy(),
@@ -114,37 +106,50 @@ def block_of(brand: Brand, space: Space, voices: Ints) -> Block:
 def same_topic(block: Block) -> Floats:
     """The probability for each pair, in the order of SciPy's condensed distances."""
     first, second = _network()
-    size = len(block.meaning)
+    size, unread = len(block.meaning), np.count_nonzero(block.meaning, axis=1) == 0
+    zeros = np.zeros(max(size, PAIRS_AT_ONCE), np.float32)
+
+    def logits_of(features: Floats) -> Floats:
+        hidden = first @ features.reshape(len(features), -1)
+        logits: Floats = second[1:] @ np.maximum(hidden, zeros[: hidden.shape[1]], out=hidden)
+        return logits
 
     def judge(start: int) -> Floats:
-        features = block.features(slice(start, start + ROWS_AT_ONCE))
-        hidden = first @ features
-        logits = second[1:] @ np.maximum(hidden, 0, out=hidden) + second[0]
-        logits[
-            (features[0] == 0) & (features[1] < 0.1)
-        ] = -20  # no meaning that the model can read, and no words shared
-        logits = logits.reshape(-1, size - start)
-        probabilities: Floats = (1 + np.tanh(logits[np.triu(np.ones(logits.shape, bool), 1)] / 2)) / 2
+        logits = np.concatenate([logits_of(features) for features in block.features(start)]).reshape(-1, size - start)
+        rows, later = slice(start, start + ROWS_AT_ONCE), slice(start, None)
+        if unread.any():  # no meaning that the model can read, and no words shared
+            logits[(unread[rows, None] | unread[later]) & (block.likeness[rows, later] < 0.1)] = -20
+        logits = np.concatenate([row[place + 1 :] for place, row in enumerate(logits)])
+        probabilities: Floats = (1 + np.tanh((logits + second[0]) / 2)) / 2
         return probabilities
 
     return np.concatenate(in_parallel(judge, range(0, size, ROWS_AT_ONCE)))
 
 
-def _across_languages(words: Floats, meaning: Floats, language: Ints) -> Floats:
+def _likeness(space: Space, language: Ints) -> Floats:
     """Two languages share no words, so such a pair is credited with what its meaning would bring within one."""
-    for one in np.unique(language[language >= 0])[:-1]:
-        pairs = np.ix_(language == one, language > one)
-        cosine = meaning[pairs] / np.float32(MEANING_SHARE)
-        words[pairs] = np.maximum(words[pairs], (1 - MEANING_SHARE) * cosine * cosine * cosine)
-        words[pairs[1].T, pairs[0].T] = words[pairs].T
-    return words
+    likeness, by_word = np.empty((len(space), len(space)), np.float32), space.words.T.tocsr()
+    foreign = ((language != np.arange(language.max() + 1)[:, None]) & (language >= 0)).astype(np.float32)
+    foreign = np.vstack([foreign, np.zeros(len(space), np.float32)])  # the last row is for an unknown language
+
+    def fill(rows: slice) -> None:
+        meaning = np.matmul(space.meaning[rows], space.meaning.T, out=likeness[rows])
+        credit = foreign[language[rows]]
+        for factor in (meaning, meaning, meaning, (1 - MEANING_SHARE) / MEANING_SHARE**3):
+            credit *= factor
+        meaning += np.maximum((space.words[rows] @ by_word).toarray(), credit, out=credit)
+
+    in_parallel(fill, slices(len(space), 4 * ROWS_AT_ONCE))
+    return likeness
 
 
 def _neighbours(likeness: Floats) -> tuple[csr_array, csr_array, Floats]:
     """Weights that average each voice with its closest and with its nearest, and how like it those are."""
     size = len(likeness)
     many = min(MANY_NEIGHBOURS, 1 + int(0.75 * np.sqrt(size)), size - 1) + 1  # few voices have few neighbours
-    nearest = np.argpartition(likeness, -many, axis=1)[:, -many:]
+    nearest = np.concatenate(
+        in_parallel(lambda rows: np.argpartition(likeness[rows], -many)[:, -many:].copy(), slices(size, ROWS_AT_ONCE))
+    )
     order = np.argsort(-np.take_along_axis(likeness, nearest, 1), axis=1, kind="stable")
     nearest = np.take_along_axis(nearest, order, 1)
     weights = np.maximum(np.take_along_axis(likeness, nearest, 1), 1e-3)
@@ -156,12 +161,12 @@ def _neighbours(likeness: Floats) -> tuple[csr_array, csr_array, Floats]:
     return mean_of(min(FEW_NEIGHBOURS, many // 2 + 1)), mean_of(many), weights[:, 1:].mean(1)
 
 
-def _cosines_of_means(mean: csr_array, likeness: Floats) -> Floats:
-    products: Floats = mean @ np.ascontiguousarray((mean @ likeness).T)
-    lengths = np.sqrt(np.maximum(products.diagonal(), 1e-6))
-    products /= lengths
-    products /= lengths[:, None]
-    return products
+def _of_length_one(mean: csr_array, likeness: Floats) -> tuple[csr_array, Floats]:
+    summed: Floats = mean @ likeness
+    voices, neighbours = mean.tocoo().coords
+    scale = 1 / np.sqrt(np.maximum(np.bincount(voices, mean.data * summed[voices, neighbours]), 1e-6), dtype=np.float32)
+    summed *= scale[:, None]
+    return csr_array((mean.data * scale[voices], mean.indices, mean.indptr), shape=mean.shape), summed
 
 
 def _closeness(turns_apart: Floats) -> Floats:

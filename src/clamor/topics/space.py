@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from clamor.arrays import Floats, Ints, averager, columns, unit
+from clamor.arrays import Floats, Ints, averager, columns, slices, unit
 from clamor.encode.model import Encoded
 from clamor.threads import in_parallel
 from clamor.voices import Voices
@@ -43,7 +43,7 @@ class Space:
 
     def nearest(self, centres: "Space", bonus: Callable[[slice], Floats] | None = None) -> tuple[Ints, Floats]:
         """For each row, the centre that is most like it and how much. `bonus` adds to some rows' likenesses."""
-        terms = np.unique(centres.words.indices)
+        terms = np.intersect1d(centres.words.indices, np.flatnonzero(np.bincount(self.words.indices)))
         words, of_centres = columns(self.words, terms), columns(centres.words, terms).T.toarray(order="C")
 
         def best(rows: slice) -> tuple[Ints, Floats]:
@@ -54,7 +54,7 @@ class Space:
             chosen = likeness.argmax(1)
             return chosen, likeness[np.arange(len(chosen)), chosen]
 
-        found = in_parallel(best, (slice(start, start + ROWS_AT_ONCE) for start in range(0, len(self), ROWS_AT_ONCE)))
+        found = in_parallel(best, slices(len(self), ROWS_AT_ONCE))
         return np.concatenate([chosen for chosen, _ in found]), np.concatenate([likeness for _, likeness in found])
 
 
