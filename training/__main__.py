@@ -8,7 +8,7 @@ import polars as pl
 import typer
 
 from clamor.encode.model import WEIGHTS, load_model
-from clamor.encode.pieces import split_pieces, tokenizer_of
+from clamor.encode.pieces import Vocabulary, split_pieces
 from clamor.files import replacing
 from clamor.words import split_words
 from training.adverts import learn_adverts
@@ -39,7 +39,7 @@ def main(
     if not (work / "pieces.npy").exists():
         with replacing(work / "pieces.npy") as path:
             np.save(path, describe_pieces(teacher, vocabulary))
-    pieces = split_pieces(words, tokenizer_of(vocabulary))
+    pieces = split_pieces(words, Vocabulary(vocabulary))
     rows = np.flatnonzero(~corpus["validation"].to_numpy() & (pieces.lengths > 0))
 
     student = Student(np.load(work / "pieces.npy"))

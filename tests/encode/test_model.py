@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from clamor.encode.model import WEIGHTS, load_model
+from clamor.encode.pieces import FEW_LETTERS, Vocabulary
 from clamor.words import split_words
 
 
@@ -46,3 +47,19 @@ def test_a_hashtag_is_read_as_words(tag):
 
 def test_a_very_long_post_is_read():
     assert np.linalg.norm(encode("terrible service " * 5000).vectors[0]) == pytest.approx(1, abs=1e-4)
+
+
+def test_a_few_words_are_cut_as_they_are_among_many(example):
+    words = [
+        "naive",
+        "verspatung",
+        "🙂🙂",
+        "ᚠunknownᚠ",
+        "never again 2024",
+        "",
+        *example["text"].str.to_lowercase()[:20],
+    ]
+    table = load_model().vocabulary.table
+    few, lengths = Vocabulary(table).cut(words)
+    many, _ = Vocabulary(table).cut([*words, "padding " * FEW_LETTERS])
+    assert few.tolist() == many[: lengths.sum()].tolist()

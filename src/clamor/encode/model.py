@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import polars as pl
-from tokenizers import Tokenizer
 
 from clamor.arrays import Flags, Floats, Ints, equal_length_batches, unit
 from clamor.encode.heads import SCORES, columns_of
-from clamor.encode.pieces import split_pieces, tokenizer_of
+from clamor.encode.pieces import Vocabulary, split_pieces
 from clamor.threads import in_parallel
 from clamor.words import LINK, MENTION, Words
 
@@ -39,7 +38,7 @@ class Encoded:
 @dataclass(frozen=True)
 class Model:
     session: onnxruntime.InferenceSession
-    tokenizer: Tokenizer
+    vocabulary: Vocabulary
 
     def encode(self, words: Words, advance: Callable[[int], None] = lambda texts: None) -> Encoded:
         """Encode on all cores. A text's result does not depend on the texts beside it."""
@@ -55,7 +54,7 @@ class Model:
         return Encoded(vectors, scores, readable)
 
     def _run(self, words: Words, width: int, advance: Callable[[int], None]) -> Floats:
-        pieces = split_pieces(words, self.tokenizer)
+        pieces = split_pieces(words, self.vocabulary)
         outputs = np.zeros((len(words), width + SCORES), np.float32)
 
         def run(batch: Ints) -> None:
@@ -73,7 +72,7 @@ def load_model() -> Model:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # batches are small, so a core for each beats all cores on one
     session = onnxruntime.InferenceSession(WEIGHTS / "student.onnx", options, providers=["CPUExecutionProvider"])
-    return Model(session, tokenizer_of(pl.read_parquet(WEIGHTS / "vocabulary.parquet")))
+    return Model(session, Vocabulary(pl.read_parquet(WEIGHTS / "vocabulary.parquet")))
 
 
 def _in_latin_script(words: Words) -> Flags:

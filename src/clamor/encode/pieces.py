@@ -5,7 +5,8 @@ pieces as `Tesla stock crash`. What that leaves out (capitals, being a hashtag, 
 """
 
 from dataclasses import dataclass
-from itertools import chain
+from functools import cached_property
+from itertools import chain, combinations
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ UNKNOWN, LINK_PIECE, MENTION_PIECE = "\ufffd", "\ue000", "\ue001"
 SHAPES = 8
 LONGEST_POST = 128  # pieces; 99.9% of tweets are shorter, and a longer post is judged by its opening
 LONGEST_WORD = 48  # letters
+FEW_LETTERS = 12_000  # in the distinct words of about 300 posts
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,34 @@ class Pieces:
         return self.ids[places], self.shapes[places]
 
 
-def tokenizer_of(vocabulary: pl.DataFrame) -> Tokenizer:
-    """A unigram tokenizer over the `piece` and `score` columns. The first piece is `UNKNOWN`."""
+@dataclass(frozen=True)
+class Vocabulary:
+    """A unigram tokenizer over the `piece` and `score` columns of `table`. The first piece is `UNKNOWN`."""
+
+    table: pl.DataFrame
+
+    def cut(self, spellings: list[str]) -> tuple[Ints, Ints]:
+        """The spellings' pieces end to end, and how many each has."""
+        # Loading every piece takes longer than reading a few posts, and they can only use those that they contain.
+        few = "_whole" not in vars(self) and sum(map(len, spellings)) <= FEW_LETTERS
+        pieces = self._within(spellings) if few else np.arange(len(self.table), dtype=np.int32)
+        tokenizer = _tokenizer_of(self.table[pieces]) if few else self._whole
+        cut = [encoding.ids for encoding in tokenizer.encode_batch_fast(spellings, add_special_tokens=False)]
+        return pieces[np.fromiter(chain.from_iterable(cut), np.int32)], np.fromiter(map(len, cut), np.int32)
+
+    @cached_property
+    def _whole(self) -> Tokenizer:
+        return _tokenizer_of(self.table)
+
+    def _within(self, spellings: list[str]) -> Ints:
+        """The pieces that occur in the spellings, with `UNKNOWN` and the rarest, from which it takes its score."""
+        parts = {word[start:end] for word in spellings for start, end in combinations(range(len(word) + 1), 2)}
+        occurs = self.table["piece"].is_in([UNKNOWN, *parts]).to_numpy(writable=True)
+        occurs[self.table["score"].arg_min()] = True
+        return np.flatnonzero(occurs).astype(np.int32)
+
+
+def _tokenizer_of(vocabulary: pl.DataFrame) -> Tokenizer:
     tokenizer = Tokenizer(models.Unigram(vocabulary.select("piece", "score").rows(), 0, False))
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     return tokenizer
@@ -53,7 +81,7 @@ def spelling(form: pl.Expr) -> pl.Expr:
     )
 
 
-def split_pieces(words: Words, tokenizer: Tokenizer) -> Pieces:
+def split_pieces(words: Words, vocabulary: Vocabulary) -> Pieces:
     """Cut each distinct spelling once, then lay the pieces out text by text."""
     form = pl.col("form")
     shape = (
@@ -67,12 +95,11 @@ def split_pieces(words: Words, tokenizer: Tokenizer) -> Pieces:
     )
     forms = words.forms.to_frame("form").select(spelling=spelling(form), shape=shape)
     spellings = forms["spelling"].unique().sort()
-    cut = [encoding.ids for encoding in tokenizer.encode_batch_fast(spellings.to_list(), add_special_tokens=False)]
-    cut_ids = np.fromiter(chain.from_iterable(cut), np.int32)
-    cut_offsets = offsets_of(np.fromiter(map(len, cut), np.int32))
+    cut_ids, cut_lengths = vocabulary.cut(spellings.to_list())
+    cut_offsets = offsets_of(cut_lengths)
 
     spelled = spellings.search_sorted(forms["spelling"]).to_numpy()[words.ids]
-    counts = np.diff(cut_offsets).astype(np.int32)[spelled]
+    counts = cut_lengths[spelled]
     word_offsets = offsets_of(counts)
     shapes = np.repeat(forms["shape"].cast(pl.UInt8).to_numpy()[words.ids], counts)
     shapes[word_offsets[:-1][counts > 0]] += SHAPES // 2
