@@ -10,18 +10,36 @@ if TYPE_CHECKING:
     from clamor.analysis import Analysis, analyze
     from clamor.comparison import compare
     from clamor.evaluation import evaluate
+    from clamor.monitor import add, init, purge, report, watch
     from clamor.posts import InputError
     from clamor.suggestion import suggest
 
-__all__ = ["Analysis", "InputError", "analyze", "compare", "evaluate", "suggest"]
+__all__ = [
+    "Analysis",
+    "InputError",
+    "add",
+    "analyze",
+    "compare",
+    "evaluate",
+    "init",
+    "purge",
+    "report",
+    "suggest",
+    "watch",
+]
 
 _MODULES = {
     "Analysis": "analysis",
     "InputError": "posts",
+    "add": "monitor",
     "analyze": "analysis",
     "compare": "comparison",
     "evaluate": "evaluation",
+    "init": "monitor",
+    "purge": "monitor",
+    "report": "monitor",
     "suggest": "suggestion",
+    "watch": "monitor",
 }
 
 

@@ -4,11 +4,15 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
+from clamor.arrays import Ints
 from clamor.labels import GIVEN, match_labels, with_labels
 from clamor.posts import LABEL, POST
 from clamor.voices import Voices, hear, wording
+
+NO_PAST = {"kept": pl.lit(None, pl.String), "pinned": pl.lit(None, pl.String), "encoding": pl.lit(None, pl.Binary)}
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,11 @@ class Brand:
     - `wording`, which copies share;
     - `in_input`, false for a row that is only there to teach;
     - `whole_topic`, true where the labels are meant for every post of the topic;
-    - `trust`, the weight of the labels in learning.
+    - `trust`, the weight of the labels in learning;
+    - `background`, true where a row with no label stands for the posts that nobody corrected;
+    - `fresh`, false for a post that an earlier update answered, which is there as company for the new ones;
+    - `kept`, the topic that a post has already, and `pinned`, the one that the user moved it to;
+    - `encoding`, the model's reading of the text, packed, where that was stored.
     """
 
     name: str
@@ -28,17 +36,27 @@ class Brand:
     labels: pl.DataFrame
     advance: Callable[[float], None] = lambda share: None
 
+    @classmethod
+    def of(cls, name: str, table: pl.DataFrame) -> "Brand":
+        """From one table of posts and their labels, in any order."""
+        table = _in_order(table)
+        return cls(name, table.drop(*LABEL), table.select(*LABEL))
+
     @cached_property
     def voices(self) -> Voices:
         """The distinct texts, read by the model. Worked out when a stage first asks."""
-        return hear(self.posts["wording"], self.name, self.advance)
+        return hear(self.posts["wording"], self.name, self.advance, self.posts["encoding"])
 
-    @cached_property
+    @property
     def for_topics(self) -> "Brand":
         """Without the last rows, which are only there to teach and have no topic: they must not shape any."""
         size = int((self.posts["in_input"] | self.labels["topic"].is_not_null()).sum())
-        brand = replace(self, posts=self.posts.head(size), labels=self.labels.head(size))
-        vars(brand)["voices"] = self.voices if size == len(self.posts) else self.voices.of_first(size)
+        return self if size == len(self.posts) else self.take(np.arange(size))
+
+    def take(self, rows: Ints) -> "Brand":
+        """These rows alone, without reading them again."""
+        brand = replace(self, posts=self.posts[rows], labels=self.labels[rows])
+        vars(brand)["voices"] = self.voices.of_posts(rows)
         return brand
 
     def relabelled(self, labels: pl.DataFrame, trust: pl.Series) -> "Brand":
@@ -63,19 +81,15 @@ def split_brands(
     if labels is None:
         table = posts.with_columns(pl.lit(None, kind).alias(name) for name, kind in GIVEN.items())
     else:
-        matches = match_labels(posts, labels)
+        matches = match_labels(posts, labels, posts["brand"].unique().to_list())
         tell(matches.note())
         table = with_labels(posts, matches)
-    teaches = ~pl.col("in_input")
-    table = table.sort(
-        "brand",
-        teaches,
-        teaches & pl.col("topic").is_null(),
-        "created_at",
-        "id",
-        "text",
-        nulls_last=True,
-        maintain_order=True,
-    )
-    for (name,), rows in table.partition_by("brand", as_dict=True).items():
+    table = table.with_columns(background="in_input", fresh="in_input", **NO_PAST)
+    for (name,), rows in _in_order(table).partition_by("brand", as_dict=True).items():
         yield Brand(name, rows.drop(*LABEL), rows.select(*LABEL))
+
+
+def _in_order(table: pl.DataFrame) -> pl.DataFrame:
+    teaches = ~pl.col("in_input")
+    last = teaches & pl.col("topic").is_null()
+    return table.sort("brand", teaches, last, "created_at", "id", "text", nulls_last=True, maintain_order=True)

@@ -2,15 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 import polars as pl
 
 from clamor.brand import Brand, split_brands
 from clamor.posts import NO_BRAND, InputError
 from clamor.read import Reading, ReadOptions, Sources, name_entities, one_spelling, read_labels, read_posts
+from clamor.threads import in_parallel, one_blas_thread
+from clamor.voices import hear_together
 
+Result = TypeVar("Result")
 Progress = Callable[[str, float], None]  # is told the current step, and the share of the work that is done
-ENCODING_SHARE = 0.6  # of a brand's time, roughly
+ENCODING_SHARE = 0.5  # of a brand's time, roughly
+SMALL_BRAND = 10_000  # posts; a larger one can keep the cores busy on its own
+POSTS_PER_ROUND = 50_000  # of small brands, which bounds the vectors that are held at once
 
 
 def take_in(
@@ -20,10 +26,13 @@ def take_in(
     reading = read_posts(sources, options)
     if (reading.posts["brand"] == NO_BRAND).all():
         reading.notes.append("No brand is named. With --brand NAME, Clamor can tell its own accounts and its name.")
-    given = None if labels is None else name_entities(read_labels(labels, options), reading.posts)
-    if given is not None and "topic" in given.columns:
-        given = given.with_columns(one_spelling(given["topic"]))
+    given = None if labels is None else labels_for(reading.posts, labels, options)
     return reading, list(split_brands(reading.posts, given, reading.notes.append))
+
+
+def labels_for(posts: pl.DataFrame, labels: Sources, options: ReadOptions) -> pl.DataFrame:
+    given = name_entities(read_labels(labels, options), posts)
+    return given.with_columns(one_spelling(given["topic"])) if "topic" in given.columns else given
 
 
 def read_themes(sources: Sources) -> pl.DataFrame:
@@ -39,15 +48,45 @@ def read_themes(sources: Sources) -> pl.DataFrame:
 
 
 def each_brand(brands: list[Brand], progress: Progress) -> Iterator[Brand]:
-    """The brands in turn, telling `progress` of them. Each is a copy, so its vectors are let go when its turn ends."""
+    """The brands in turn, telling `progress` of them."""
+    for some in _heard(brands, progress):
+        yield from some
+
+
+def map_brands(work: Callable[[Brand], Result], brands: list[Brand], progress: Progress) -> list[Result]:
+    """`work` on each brand, in order. Small brands run side by side, so `work` must be safe in threads."""
+    with one_blas_thread():
+        return [result for some in _heard(brands, progress) for result in in_parallel(work, some)]
+
+
+def _heard(brands: list[Brand], progress: Progress) -> Iterator[list[Brand]]:
+    """Rounds of brands, each read in one go. They are copies, so that their vectors are let go when the round ends."""
     total, done = sum(len(brand.posts) for brand in brands), 0.0
 
     def advance(share: float) -> None:
         nonlocal done
-        done += share * len(brand.posts) / total
-        progress(f"Analysing {brand.name}", min(done, 1))
+        done += share * posts / total
+        progress(f"Analysing {some[0].name if len(some) == 1 else f'{len(some)} brands'}", min(done, 1))
 
-    for brand in brands:
+    for some in _rounds(brands):
+        posts, copies = sum(len(brand.posts) for brand in some), [replace(brand) for brand in some]
         advance(0)
-        yield replace(brand, advance=lambda share: advance(share * ENCODING_SHARE))
+        wordings = {brand.name: brand.posts["wording"] for brand in some}
+        for index, voices in enumerate(hear_together(wordings, lambda share: advance(share * ENCODING_SHARE))):
+            vars(copies[index])["voices"] = voices
+        yield copies
         advance(1 - ENCODING_SHARE)
+
+
+def _rounds(brands: list[Brand]) -> list[list[Brand]]:
+    """Runs of small brands, and each large one on its own."""
+    rounds: list[list[Brand]] = []
+    room = 0
+    for brand in brands:
+        size = len(brand.posts) if len(brand.posts) <= SMALL_BRAND else POSTS_PER_ROUND
+        if size > room:
+            rounds.append([])
+            room = POSTS_PER_ROUND
+        rounds[-1].append(brand)
+        room -= size
+    return rounds

@@ -1,5 +1,6 @@
 """Which posts the user's labels belong to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -28,15 +29,13 @@ class Matches:
         return "Labels: " + "; ".join(f"{count:,} {what}" for what, count in counts.items() if count) + "."
 
 
-def match_labels(posts: pl.DataFrame, labels: pl.DataFrame) -> Matches:
+def match_labels(posts: pl.DataFrame, labels: pl.DataFrame, brands: Sequence[str]) -> Matches:
     """`posts` have a `wording`. `labels` has `brand`, `id` and `text`, any of them null, and label columns."""
     labels = pl.concat([pl.DataFrame(schema={**POST, **GIVEN}), labels], how="diagonal").select(*POST, *GIVEN)
     filled = labels.filter(pl.any_horizontal(pl.col(*LABEL).is_not_null())).with_row_index("row")
     if filled.is_empty():
         raise InputError(f"The labels are all blank. Fill in at least one of: {', '.join(LABEL)}.")
-    labels = _for_each_brand(
-        filled.with_columns(wording=wording(pl.col("text"))), posts.select(pl.col("brand").unique())
-    )
+    labels = _for_each_brand(filled.with_columns(wording=wording(pl.col("text"))), pl.DataFrame({"brand": brands}))
 
     # A spreadsheet may have lost an emoji or an accent on the way.
     labelled, posted = (
@@ -53,27 +52,36 @@ def match_labels(posts: pl.DataFrame, labels: pl.DataFrame) -> Matches:
     if unused == len(filled):
         raise InputError(
             "No label belongs to these posts. A label needs a post's id, or a text; and if it names a brand, "
-            f"one of: {', '.join(posts['brand'].unique().sort().head(20))}."
+            f"one of: {', '.join(sorted(brands)[:20])}."
         )
     by_id = by_id.with_columns(wording="posted").drop("posted")
     return Matches(by_id, by_text, texts.join(by_text, on="row", how="anti"), unused)
 
 
 def with_labels(posts: pl.DataFrame, matches: Matches) -> pl.DataFrame:
-    """Posts with their labels, then the labelled texts that are not among them.
+    """Posts with their labels, then the labelled texts that are not among them."""
+    every = pl.concat([matches.by_id, matches.by_text])
+    given = given_to(posts, matches.by_id.sort("row"), ["brand", "id"], every, ["brand", "wording"])
+    labelled = posts.hstack(given)
+    teaching = matches.outside.with_columns(pl.col("id").fill_null(""), in_input=False, trust=1.0)
+    return pl.concat([labelled, teaching.select(labelled.columns).sort(*GIVEN)])
+
+
+def given_to(
+    posts: pl.DataFrame, on_posts: pl.DataFrame, post: list[str], every: pl.DataFrame, text: list[str]
+) -> pl.DataFrame:
+    """The `GIVEN` columns for each post. Labels `on_posts` are matched by the `post` columns, and `every` by `text`.
 
     A label holds for every copy of its text, unless the copy has one of its own. Of two on one post, the later holds.
     """
-    commonest = pl.col(*GIVEN).drop_nulls().mode().sort().first()
-    of_post = matches.by_id.sort("row").group_by("brand", "id").agg(pl.col(*GIVEN).drop_nulls().last())
-    of_copies = pl.concat([matches.by_id, matches.by_text]).group_by("brand", "wording").agg(commonest)
-    labelled = (
-        posts.join(of_post, on=["brand", "id"], how="left")
-        .join(of_copies, on=["brand", "wording"], how="left")
-        .select(*posts.columns, *(pl.coalesce(name, f"{name}_right") for name in GIVEN))
+    of_post = on_posts.group_by(post).agg(pl.col(*GIVEN).drop_nulls().last())
+    of_copies = every.group_by(text).agg(pl.col(*GIVEN).drop_nulls().mode().sort().first())
+    return (
+        posts.select(*dict.fromkeys(post + text))
+        .join(of_post, on=post, how="left", maintain_order="left")
+        .join(of_copies, on=text, how="left", maintain_order="left")
+        .select(pl.coalesce(name, f"{name}_right") for name in GIVEN)
     )
-    teaching = matches.outside.with_columns(pl.col("id").fill_null(""), in_input=False, trust=1.0)
-    return pl.concat([labelled, teaching.select(labelled.columns).sort(*GIVEN)])
 
 
 def _for_each_brand(labels: pl.DataFrame, brands: pl.DataFrame) -> pl.DataFrame:

@@ -1,7 +1,10 @@
-"""The stages in order: encode, group into topics, classify, find bursts, name, rank."""
+"""The stages in order: encode, group into topics, classify, find bursts, name, rank.
 
-from collections.abc import Collection
-from dataclasses import dataclass
+An update answers a brand's fresh posts in the light of its past. A one-shot analysis is an update with no past.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -14,10 +17,33 @@ from clamor.classify.spread import spread_labels
 from clamor.posts import LEVELS
 from clamor.topics.describe import describe_topics
 from clamor.topics.group import group_posts
-from clamor.trends.bursts import find_bursts
-from clamor.trends.priority import prior_from, prioritise, signs_of
+from clamor.topics.known import Known, place_posts
+from clamor.trends.bursts import Episode, find_bursts
+from clamor.trends.priority import content_of, leans_of, prior_of, prioritise
 from clamor.trends.ranking import alerts_of, rank_topics
 from clamor.trends.series import Calendar, calendar_of
+from clamor.trends.stream import Stream, stream_of
+
+
+@dataclass(frozen=True)
+class Past:
+    """What earlier updates left. `correct` lays the user's edits over a table of answered posts."""
+
+    known: Known = field(default_factory=Known)
+    episodes: Sequence[Episode] = ()
+    correct: Callable[[pl.DataFrame], pl.DataFrame] = lambda posts: posts
+
+
+@dataclass(frozen=True)
+class Update:
+    """`posts` has the brand's rows, with every answer but priority. `named` has the topics that are new or renamed."""
+
+    brand: Brand
+    posts: pl.DataFrame
+    named: pl.DataFrame
+    stream: Stream
+    episodes: list[Episode]
+    alerts: pl.DataFrame
 
 
 @dataclass(frozen=True)
@@ -32,6 +58,42 @@ class Findings:
     calendar: Calendar | None
 
 
+def update_brand(
+    brand: Brand, past: Past, stages: Method, own: str | Collection[str], themes: pl.DataFrame | None, bar: float
+) -> Update:
+    """`bar` multiplies the evidence that a burst needs."""
+    groups = place_posts(brand, stages["topic"], past.known)
+    brand = spread_labels(brand, groups)
+    posts = classify_posts(brand, stages, own)
+    aside = pl.when("in_input").then(set_aside()).otherwise(pl.lit("only teaches"))
+    heard = past.correct(posts.with_columns(topic=groups)).select("sentiment", set_aside=aside)
+    counted = heard["set_aside"].is_null().to_numpy()
+
+    stream = stream_of(brand, counted, heard["sentiment"].eq_missing("negative").to_numpy(), bar)
+    episodes = find_bursts(stream, past.episodes)
+    bursts = [episode.burst for episode in episodes[len(past.episodes) :] if episode.burst]
+    described, named = describe_topics(brand, groups, counted, [burst.posts for burst in bursts], themes, past.known)
+    posts = posts.with_columns(heard["set_aside"], *described)
+    alerts = alerts_of(posts, bursts)
+    return Update(brand, posts.hstack(leans_of(brand, posts, alerts["topic"])), named, stream, episodes, alerts)
+
+
+def classify_posts(brand: Brand, stages: Method, own: str | Collection[str]) -> pl.DataFrame:
+    """The brand's posts with the answers that each has on its own, whatever is posted around it."""
+    answers = {name: brand.labels[name].fill_null(stages[name](brand)) for name in questions.CLASSIFIED}
+    posts = brand.posts.with_columns(
+        *content_of(brand), own=find_own(brand, own), voice=brand.voices.of_post, **answers
+    )
+    return posts.with_columns(reports_fault=questions.reports_fault()).with_columns(complaint=questions.complaint())
+
+
+def conclude(brand: str, posts: pl.DataFrame, alerts: pl.DataFrame, accuracy: pl.DataFrame, zone: str) -> Findings:
+    """What rests on all of a brand's posts: their priority, where none is given, and the ranking of topics."""
+    posts = prioritise(posts, alerts["topic"])
+    calendar = calendar_of(posts["created_at"], zone)
+    return Findings(brand, posts, rank_topics(posts, alerts, calendar), alerts, accuracy, calendar)
+
+
 def analyze_brand(
     brand: Brand,
     method: Method | None = None,
@@ -41,32 +103,24 @@ def analyze_brand(
 ) -> Findings:
     """Answer everything for one brand. The stages that `method` has take the place of ours."""
     method = method or {}
-    stages = {**OURS, **method}
-
-    groups = stages["topic"](brand)
-    brand = spread_labels(brand, groups)
-
-    answers = {name: brand.labels[name].fill_null(stages[name](brand)) for name in questions.CLASSIFIED}
-    posts = brand.posts.with_columns(own=find_own(brand, own), **answers)
-    posts = posts.with_columns(set_aside=set_aside(), complaint=questions.complaint(brand, posts["sentiment"]))
-    counted = (posts["set_aside"].is_null() & posts["in_input"]).to_numpy()
-
-    bursts = find_bursts(brand, counted, posts["sentiment"].eq_missing("negative").to_numpy())
-    posts = posts.hstack(describe_topics(brand, groups, counted, [burst.posts for burst in bursts], themes))
-    alerts = alerts_of(posts, bursts, zone)
-
-    signs = signs_of(brand, posts, alerts, counted)
-    posts = posts.hstack(prioritise(brand, signs, method.get("priority"))).filter("in_input")
-    calendar = calendar_of(posts["created_at"], zone)
-    topics = rank_topics(posts, alerts, calendar)
-    return Findings(brand.name, posts, topics, alerts, _accuracy(brand, method, signs), calendar)
+    update = update_brand(brand, Past(), {**OURS, **method}, own, themes, bar=1)
+    brand, labels = update.brand, update.brand.labels["priority"]
+    given = labels.fill_null(method["priority"](brand)) if "priority" in method else labels
+    posts = update.posts.with_columns(priority=given, labelled=labels.is_not_null())
+    asked = [name for name in LEVELS if name not in method]
+    accuracy = accuracy_of(brand, posts, update.alerts["topic"], asked)
+    return conclude(brand.name, posts.filter("in_input"), update.alerts, accuracy, zone)
 
 
-def _accuracy(brand: Brand, method: Method, signs: pl.DataFrame) -> pl.DataFrame:
+def accuracy_of(brand: Brand, posts: pl.DataFrame, bursting: pl.Series, asked: Collection[str]) -> pl.DataFrame:
     """How well our own stages match the user's labels."""
-    asked = [name for name in LEVELS if name not in method and brand.labels[name].count()]
-    priors = {name: prior_from(signs) if name == "priority" else questions.prior_of(brand, name) for name in asked}
-    rows = (cross_validate(brand, name, prior) for name, prior in priors.items())
+    rows = (
+        cross_validate(
+            brand, name, prior_of(posts, bursting) if name == "priority" else questions.prior_of(brand, name)
+        )
+        for name in asked
+        if brand.labels[name].count()
+    )
     return pl.DataFrame([row for row in rows if row], ACCURACY, orient="row")
 
 

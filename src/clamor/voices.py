@@ -1,6 +1,6 @@
 """A brand's distinct texts. Copies and reposts are one voice, read once and given one answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,8 +10,10 @@ from scipy.sparse import csr_array
 
 from clamor.arrays import Floats, Ints, numbered
 from clamor.encode.model import Encoded, load_model
+from clamor.encode.packed import unpack
 from clamor.language import stop_words_by_language
 from clamor.terms import Terms, find_naming, find_terms
+from clamor.threads import in_parallel
 from clamor.words import Words, fold, plain, split_words
 
 
@@ -29,8 +31,8 @@ class Voices:
     def __len__(self) -> int:
         return len(self.words)
 
-    def of_first(self, posts: int) -> "Voices":
-        kept, first_post, of_post = np.unique(self.of_post[:posts], return_index=True, return_inverse=True)
+    def of_posts(self, posts: Ints) -> "Voices":
+        kept, first_post, of_post = np.unique(self.of_post[posts], return_index=True, return_inverse=True)
         terms = replace(self.terms, present=self.terms.present[kept])
         return Voices(self.brand, of_post, first_post, self.words.take(kept), terms, self.encoded.take(kept))
 
@@ -64,10 +66,34 @@ def wording(text: pl.Expr) -> pl.Expr:
     )
 
 
-def hear(wordings: pl.Series, brand: str, advance: Callable[[float], None]) -> Voices:
-    """Read each distinct wording. `advance` is told each share of the work as it is done."""
-    of_post = numbered(wordings)
-    first_post = np.unique(of_post, return_index=True)[1]
-    words = split_words(wordings.gather(first_post))
-    encoded = load_model().encode(words, lambda texts: advance(texts / len(words)))
-    return Voices(brand, of_post, first_post, words, find_terms(words, brand), encoded)
+def hear(wordings: pl.Series, brand: str, advance: Callable[[float], None], stored: pl.Series | None = None) -> Voices:
+    """Read each distinct wording, unless its packed encoding is `stored`. `advance` is told each share that is done."""
+    return hear_together({brand: wordings}, advance)[0]
+
+
+def hear_together(wordings: Mapping[str, pl.Series], advance: Callable[[float], None]) -> list[Voices]:
+    """What `hear` gives for each brand. Small brands share most of their words, and fill the model's batches."""
+    every = pl.concat(wordings.values())
+    texts = numbered(every)
+    words = split_words(every.gather(np.unique(texts, return_index=True)[1]))
+    encoded = load_model().encode(words, lambda count: advance(count / len(words)))
+
+    def voices_of(brand: str, text_of_post: Ints) -> Voices:
+        kept, first_post, of_post = np.unique(text_of_post, return_index=True, return_inverse=True)
+        its_words, its_encoded = (words, encoded) if len(kept) == len(words) else (words.take(kept), encoded.take(kept))
+        return Voices(brand, of_post, first_post, its_words, find_terms(its_words, brand), its_encoded)
+
+    parts = np.split(texts, np.cumsum([len(each) for each in wordings.values()])[:-1])
+    return in_parallel(lambda part: voices_of(*part), zip(wordings, parts, strict=True))
+
+
+def _completed(words: Words, stored: pl.Series) -> Encoded:
+    missing = stored.is_null().arg_true().to_numpy()
+    if len(missing) == len(words):
+        return load_model().encode(words)
+    encoded = unpack(stored.fill_null(stored.drop_nulls()[0]))
+    if len(missing):
+        read = load_model().encode(words.take(missing))
+        encoded.vectors[missing], encoded.scores[missing] = read.vectors, read.scores
+        encoded.readable[missing] = read.readable
+    return encoded

@@ -1,8 +1,10 @@
 import gzip
 
+import polars as pl
 import pytest
 
 from clamor.posts import NO_BRAND
+from clamor.read.identity import id_for_text
 from clamor.sources import SourceError, folder, sources_from
 
 ROWS = "text,shop\nthe parcel came late,north\nthe box was broken,south\n"
@@ -28,8 +30,9 @@ def test_half_a_row_is_replaced_when_the_rest_arrives(source, tmp_path, poll):
     first = poll(source)
     (tmp_path / "a.txt").write_text("the parcel came late\nthe box was broken\n")
     second = poll(source, first)
-    stored = {key: post["text"] for key, post in (first.by_id | second.by_id).items() if key not in second.deleted}
-    assert sorted(stored.values()) == ["the box was broken", "the parcel came late"]
+    posts = pl.DataFrame(list((first.by_id | second.by_id).values()))
+    stored = posts.filter(~id_for_text(posts["id"], posts["text"]).is_in(list(second.deleted)))
+    assert sorted(stored["text"]) == ["the box was broken", "the parcel came late"]
 
 
 def test_a_new_file_under_an_old_name_deletes_nothing(source, tmp_path, poll):

@@ -58,7 +58,7 @@ def _predict(brand: Brand, question: str, prior: Floats, levels: Ints, asked: In
     agrees = levels[rows] == prior[rows].argmax(1)
     exceptions, confirmed = weights[~agrees].sum(), weights[agrees].sum()
     hold = np.clip(4 * (exceptions - confirmed), 0, ANCHOR_WEIGHT) * max(1 - confirmed / REASSURING, 0) ** 2
-    if hold and len(unlabelled := np.flatnonzero((levels < 0) & brand.posts["in_input"].to_numpy())):
+    if hold and len(unlabelled := np.flatnonzero((levels < 0) & brand.posts["background"].to_numpy())):
         anchors = unlabelled[:: -(-len(unlabelled) // ANCHORS)]
         unlike = _unlike(brand.voices.encoded.vectors, voice[anchors], voice[rows[~agrees]])
         weights = np.append(weights, unlike * min(1, hold / len(anchors)))

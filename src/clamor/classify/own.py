@@ -18,13 +18,13 @@ _AFTER = (
 def find_own(brand: Brand, handles: str | Collection[str] = ()) -> pl.Series:
     """True where the author is one of `handles`, or has a handle that plainly is the brand's."""
     author = pl.col("author")
-    named = _handle(author).is_in(
-        pl.select(_handle(pl.lit(pl.Series([handles] if isinstance(handles, str) else list(handles), dtype=pl.String))))
+    named = handle_of(author).is_in(
+        pl.select(handle_of(pl.lit(pl.Series([handles] if isinstance(handles, str) else list(handles), dtype=pl.String))))
         .to_series()
         .implode()
     )
     name = pl.select(_letters(pl.lit(brand.name))).item()
-    bare = _letters(_handle(author).str.replace(r"\.(bsky\.social|com)$", ""))
+    bare = _letters(handle_of(author).str.replace(r"\.(bsky\.social|com)$", ""))
     shortened = "|".join(name[:end] for end in range(min(5, len(name)), len(name) + 1))  # ContactoCitibmx
     plainly = bare.str.contains(
         f"^(?:(?:team|official)?{name}|(?:{_SERVICE})(?:{shortened}))(?:{_AFTER}){{0,2}}$"
@@ -32,7 +32,7 @@ def find_own(brand: Brand, handles: str | Collection[str] = ()) -> pl.Series:
     return brand.posts.select(own=(named | plainly).fill_null(False)).to_series()
 
 
-def _handle(text: pl.Expr) -> pl.Expr:
+def handle_of(text: pl.Expr) -> pl.Expr:
     return text.str.strip_chars().str.strip_prefix("@").str.to_lowercase()
 
 

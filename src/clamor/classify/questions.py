@@ -65,7 +65,10 @@ def sentiment(brand: Brand) -> pl.Series:
     return _answer(brand, "sentiment").zip_with(readable, brand.labels["sentiment"])
 
 
-def complaint(brand: Brand, sentiments: pl.Series) -> pl.Series:
+def complaint() -> pl.Expr:
     """True for a negative post that reports a fault or bad service, as against one that disapproves or reposts."""
-    likely = softmax(brand.voices.encoded.logits("complaint"))[brand.voices.of_post, 1] >= 0.5
-    return sentiments.eq_missing("negative") & pl.Series(likely) & ~brand.posts["text"].str.contains(REPOST_PREFIX)
+    return pl.col("sentiment").eq_missing("negative") & pl.col("reports_fault")
+
+
+def reports_fault() -> pl.Expr:
+    return (pl.col("complaining") >= 0.5) & ~pl.col("text").str.contains(REPOST_PREFIX)

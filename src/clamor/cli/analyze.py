@@ -1,7 +1,7 @@
 """`clamor analyze`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -31,10 +31,8 @@ def analyze(
         str, typer.Option(metavar="NAME", help=f"A paper's method in place of ours: {', '.join(METHOD_NAMES)}.")
     ] = "clamor",
     out: options.Out = Path("clamor-report"),
-    format: Annotated[
-        Literal["csv", "xlsx", "replab"], typer.Option(help="Also write a workbook, or runs in RepLab's format.")
-    ] = "csv",
-    language: Annotated[Literal["en", "es"], typer.Option(help="The language of the report and of reasons.")] = "en",
+    format: options.Format = "csv",
+    language: options.Language = "en",
     column: options.Columns = None,
     dates: options.Dates = None,
     timezone: options.Timezone = "UTC",
@@ -61,10 +59,10 @@ def analyze(
             until=until,
             progress=progress,
         )
-    _summarise(analysis, out)
+    summarise(analysis, out)
 
 
-def _summarise(analysis: "Analysis", out: Path) -> None:
+def summarise(analysis: "Analysis", out: Path) -> None:
     from rich.padding import Padding
     from rich.text import Text
 

@@ -24,6 +24,13 @@ Labels = Annotated[
     list[str] | None, typer.Option("--labels", metavar="FILE", help="Your own labels, to keep and to learn from.")
 ]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write to.")]
+Format = Annotated[
+    Literal["csv", "xlsx", "replab"],
+    typer.Option("--format", help="Also write a workbook, or runs in RepLab's format."),
+]
+LANGUAGE = typer.Option("--language", help="The language of reports, reasons and alerts.")
+Language = Annotated[Literal["en", "es"], LANGUAGE]
+Workspace = Annotated[Path, typer.Argument(metavar="DIR", help="The workspace's folder.")]
 Columns = Annotated[
     list[str] | None,
     typer.Option(
@@ -34,14 +41,15 @@ Dates = Annotated[
     Literal["day-first", "month-first"] | None,
     typer.Option("--dates", help="How to read 03/04/2024, if the file leaves it open.", rich_help_panel=READING),
 ]
-Timezone = Annotated[
-    str,
-    typer.Option(
-        "--timezone", metavar="ZONE", help="For times that state none, and for the report.", rich_help_panel=READING
-    ),
-]
+TIMEZONE = typer.Option(
+    "--timezone", metavar="ZONE", help="For times that state none, and for the report.", rich_help_panel=READING
+)
+Timezone = Annotated[str, TIMEZONE]
 Since = Annotated[
-    str | None, typer.Option("--since", metavar="DATE", help="Leave out earlier posts.", rich_help_panel=READING)
+    str | None,
+    typer.Option(
+        "--since", metavar="DATE", help="Leave out earlier posts. An age will do: 7d.", rich_help_panel=READING
+    ),
 ]
 Until = Annotated[
     str | None, typer.Option("--until", metavar="DATE", help="Leave out later posts.", rich_help_panel=READING)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal, TypeAlias
 
 import polars as pl
@@ -70,12 +70,17 @@ def read_dates(cells: pl.Series, order: DateOrder | None, zone: str, describe: C
 
 
 def read_moment(text: str, option: str, order: DateOrder | None, zone: str, clock: str = "") -> datetime:
-    """One moment that the user typed as the value of `option`. `clock` is its time of day if it states none."""
+    """One moment that the user typed as the value of `option`. `clock` is its time of day if it states none.
+
+    An age, such as `12h`, `7d` or `4w`, is that long ago.
+    """
+    if age := re.fullmatch(r"(?i)\s*(\d{1,4}) ?(?:(h)(?:ours?)?|(d)(?:ays?)?|(w)(?:eeks?)?)\s*", text):
+        return datetime.now(UTC) - timedelta(hours=int(age[1]) * (1 if age[2] else 24 if age[3] else 168))
     is_a_day = ":" not in text and (not text.isdigit() or len(text) == len("20240531"))
     cells = pl.Series([f"{text} {clock}" if is_a_day else text])
     moment: datetime | None = _read(cells, order, zone, lambda _: f"{option} {text}")[0]
     if moment is None:
-        raise InputError(f"{option} {text}: not a date. Write it as 2024-05-31 or 2024-05-31T18:00.")
+        raise InputError(f"{option} {text}: not a date. Write it as 2024-05-31 or 2024-05-31T18:00, or as an age: 7d.")
     return moment
 
 

@@ -49,13 +49,18 @@ def separate_texts(posts: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     given = posts["id"]
     while _has_repeats(posts) and (clash := posts.select(pl.col("text").n_unique().over(_KEY) > 1).to_series()).any():
         rows = posts.filter(clash)
-        derived = rows["id"] + "~" + _digests(rows["text"], 5)
+        derived = id_for_text(rows["id"], rows["text"])
         posts = posts.with_columns(posts["id"].clone().scatter(clash.arg_true(), derived))
     changed = posts["id"] != given
     if not changed.any():
         return posts, 0
     name = distinct_names(["input_id"], posts.columns)[0]
     return posts.with_columns(pl.when(changed).then(given).alias(name)), int(changed.sum())
+
+
+def id_for_text(ids: pl.Series, texts: pl.Series) -> pl.Series:
+    """The id of a post whose own is taken by another text."""
+    return ids + "~" + _digests(texts, 5)
 
 
 def merge_repeats(posts: pl.DataFrame) -> pl.DataFrame:

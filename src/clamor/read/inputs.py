@@ -52,7 +52,7 @@ def open_files(source: str | os.PathLike[str]) -> Iterator[File]:
         if source == "-":
             yield from _unpacked(File("standard input", PurePath(), _read(sys.stdin.buffer, "standard input")))
         elif (path := Path(source).expanduser()).is_dir():
-            for member in _members(path):
+            for member in files_in(path):
                 yield from _from_disk(member, passable=True)
         else:
             yield from _from_disk(path, passable=False)
@@ -60,7 +60,7 @@ def open_files(source: str | os.PathLike[str]) -> Iterator[File]:
         raise InputError(f"{error.filename or source}: {error.strerror or error}.") from error
 
 
-def _members(folder: Path) -> Iterator[Path]:
+def files_in(folder: Path) -> Iterator[Path]:
     """A report's folder stands for its posts, and is left out of the folder around it."""
     if _is_report(folder):
         yield folder / "posts.parquet"
@@ -71,7 +71,7 @@ def _members(folder: Path) -> Iterator[Path]:
         if path.is_file():
             yield path
         elif path.is_dir() and not path.is_symlink() and not _is_report(path):
-            yield from _members(path)
+            yield from files_in(path)
 
 
 def _is_report(folder: Path) -> bool:
@@ -82,13 +82,13 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$", "__MACOSX"))
 
 
-def _is_data(path: PurePath) -> bool:
+def is_data(path: PurePath) -> bool:
     return path.suffix.lower() in _SUFFIXES and path.stem.lower() not in _ABOUT_THE_DATA
 
 
 def _from_disk(path: Path, passable: bool) -> Iterator[File]:
     name = value_as_text(path) or ""
-    if passable and not _is_data(path):
+    if passable and not is_data(path):
         yield File(name, path, None, passable)
         return
     limits.check(name, path.stat().st_size // limits.MB, limits.FILE_BYTES // limits.MB, "MB")
@@ -141,7 +141,7 @@ def _zipped(file: File, room: int, nested: bool = False) -> Iterator[File]:
     with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
         members = {member.filename: member for member in archive.infolist() if not member.is_dir()}
         is_workbook = bool(_WORKBOOK_PARTS & members.keys())
-        opened = [member for name, member in members.items() if is_workbook or _is_data(PurePosixPath(name))]
+        opened = [member for name, member in members.items() if is_workbook or is_data(PurePosixPath(name))]
         _check_room(file.name, sum(member.file_size for member in opened), room)
         if is_workbook:
             yield file
@@ -151,6 +151,6 @@ def _zipped(file: File, room: int, nested: bool = False) -> Iterator[File]:
         for name, member in sorted(members.items()):
             path = PurePosixPath(name)
             if not any(map(_is_hidden, path.parts)):
-                data = _read(archive.open(member), file.name, room) if _is_data(path) else None
+                data = _read(archive.open(member), file.name, room) if is_data(path) else None
                 inner = File(f"{file.name}/{name}", PurePosixPath(file.name, name), data, passable=True)
                 yield from _zipped(_gunzipped(inner, room), room, nested=True)

@@ -14,7 +14,8 @@ from clamor.cells import value_as_text
 from clamor.posts import InputError
 from clamor.read import ReadOptions, read_posts
 from clamor.read.dates import DateOrder
-from clamor.read.inputs import _is_data, _members
+from clamor.read.identity import id_for_text
+from clamor.read.inputs import files_in, is_data
 from clamor.read.limits import MB
 from clamor.sources.routing import typed
 from clamor.sources.settings import Settings
@@ -83,11 +84,11 @@ class Folder:
             else:
                 batch = self._read(path, now, before)
             state[name] = now.model_dump(exclude_defaults=True)
-            yield Batch(batch.posts, {"files": dict(state)}, batch.deleted, batch.notes)
+            yield Batch(batch.posts, {"files": dict(state)}, batch.deleted, batch.notes, editable=False)
 
     def _files(self) -> dict[str, tuple[Path, File]]:
         try:
-            paths = list(_members(self._path))
+            paths = list(files_in(self._path))
         except OSError as error:
             place = value_as_text(error.filename or self._path)
             raise SourceError(f"The folder {place} cannot be read ({error.strerror}). Check its `path`.") from None
@@ -107,7 +108,7 @@ class Folder:
 
     def _read(self, path: Path, now: File, before: File) -> Batch:
         """A file's posts. What else is to be remembered of it is added to `now`."""
-        if not _is_data(path):
+        if not is_data(path):
             note = f"Passed over {value_as_text(path)}: not named like a file of posts."
             return Batch(typed([]), {}, notes=[] if _UNREMARKED.search(path.name) or before.size >= 0 else [note])
         try:
@@ -117,7 +118,7 @@ class Folder:
             cause = error if isinstance(error, InputError) else f"{value_as_text(path)}: cannot be read ({error!r})."
             is_unfinished = now.size == 0 or _stat(path) != File(size=now.size, modified=now.modified)
             return Batch(typed([]), {}, notes=[] if is_unfinished else [f"{cause} It is read again if it changes."])
-        ids, deleted = reading.posts["id"], []
+        ids, deleted = id_for_text(reading.posts["id"], reading.posts["text"]), []
         with suppress(OSError):
             if before.last and before.last not in ids and _digest(path, before.size)[0] == before.digest:
                 deleted = [before.last]  # half a row, whose rest has now arrived

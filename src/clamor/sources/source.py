@@ -22,12 +22,15 @@ class Batch:
 
     `posts` has the columns of `POST`, with a post once for each brand that it fits. A post may come again, edited or
     not. `deleted` has the ids of posts that the service says are gone, and `notes` has sentences for the user.
+    In files, whose ids recur, a new text under a known id is no edit: such a batch is not `editable`, and its
+    `deleted` ids are those of `id_for_text`.
     """
 
     posts: pl.DataFrame
     cursor: dict[str, Any]
     deleted: Sequence[str] = ()
     notes: Sequence[str] = ()
+    editable: bool = True
 
 
 class SourceError(Exception):

@@ -7,57 +7,64 @@ import polars as pl
 
 from clamor.arrays import Flags, Floats, Ints, averager, numbered, unit
 from clamor.brand import Brand
+from clamor.topics.known import Known
 from clamor.topics.names import name_groups
 from clamor.topics.space import centred
-from clamor.topics.themes import group_topics, match_themes
+from clamor.topics.themes import UNREAD_THEME, group_topics, match_themes, nearest_themes
 
 VOICES_TO_NAME_TOPIC, VOICES_TO_NAME_THEME = 60, 300
 WIDELY_SHARED = 30  # reposts
 VOICES_PER_TOPIC_IN_THEME = 15
-UNREAD_THEME = "In other scripts"
+GROWN = 1.5  # times its voices, at which a topic has its name and its centre made again
 
 
 def describe_topics(
-    brand: Brand, groups: pl.Series, counted: Flags, stories: Iterable[Ints], themes: pl.DataFrame | None
-) -> pl.DataFrame:
-    """Each post's `topic`, `topic_name`, `theme`, and how `typical` of its topic it is.
+    brand: Brand,
+    groups: pl.Series,
+    counted: Flags,
+    stories: Iterable[Ints],
+    themes: pl.DataFrame | None,
+    known: Known,
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each post's `topic`, `topic_name`, `theme`, and how `typical` of its topic it is; and the topics named anew.
 
-    `groups` is a topic stage's answer. Each of the `stories`, the posts of a burst, is sure to have a topic.
+    `groups` is what `place_posts` gives. Each of the `stories`, the posts of a burst, is sure to have a topic.
     `themes` holds examples of the user's own themes.
     """
     rows, brand = len(brand.posts), brand.for_topics
-    counted = counted[: len(brand.posts)]
-    of_post = _number(brand, groups.head(len(counted)), counted, stories)
+    counted, keys = counted[: len(brand.posts)], brand.labels["topic"].fill_null(groups.head(len(brand.posts)))
+    of_post = _number(brand, keys, counted, stories, known)
     size = of_post.max(initial=-1) + 1
     voice, meaning = brand.voices.of_post, centred(brand.voices.encoded, brand.voices)
     speakers = _speakers(voice, of_post, counted)
     centres = unit(averager(of_post[speakers], size) @ meaning[voice[speakers]])
+    table = _named(brand, _identified(brand, keys, of_post, known), speakers, of_post, known)
 
-    given = brand.labels.select("topic", number=of_post).drop_nulls().unique("number", keep="first")
-    names = _names(brand, speakers, of_post, VOICES_TO_NAME_TOPIC, given["topic"])
-    table = pl.DataFrame({"number": np.arange(size), "name": pl.Series(names, dtype=pl.String)})
-    table = table.join(given, on="number", how="left", maintain_order="left").select(
-        topic=pl.coalesce("topic", _id_prefix(given["topic"]) + (pl.col("number") + 1).cast(pl.String)),
-        topic_name=pl.coalesce("topic", "name"),
-    )
     typical = np.zeros(len(voice), np.float32)
     for some in np.array_split(np.flatnonzero(of_post >= 0), 1 + len(voice) // 20_000):
         typical[some] = np.einsum("ij,ij->i", meaning[voice[some]], centres[of_post[some]])
     posts = table[pl.Series(of_post).replace(-1, None)] if size else table.clear(len(voice))
-    theme = _themes(brand, of_post, centres, meaning, counted, themes)
-    posts = posts.with_columns(theme=theme, typical=typical)
-    return posts.vstack(posts.clear(rows - len(posts)))
+    theme = _themes(brand, of_post, centres, meaning, counted, themes, known)
+    posts = posts.with_columns(theme=pl.col("theme").fill_null(theme) if known.themed else theme, typical=typical)
+    named = posts.filter("renamed", pl.col("topic").is_first_distinct()).select(
+        "topic", "topic_name", "theme", "voices"
+    )
+    posts = posts.select("topic", "topic_name", "theme", "typical")
+    return posts.vstack(posts.clear(rows - len(posts))), named
 
 
-def _number(brand: Brand, groups: pl.Series, counted: Flags, stories: Iterable[Ints]) -> Ints:
+def _number(brand: Brand, groups: pl.Series, counted: Flags, stories: Iterable[Ints], known: Known) -> Ints:
     """Topic numbers, the largest topic first, and -1 for a one-off.
 
     A single post is a topic if the user named it or called it an alert, or if it is widely shared.
     """
     labels = brand.labels
-    keys = np.array(numbered(labels["topic"].fill_null(groups)))
+    keys = np.array(numbered(groups))
     notable = (
         labels["topic"].is_not_null() | (labels["priority"] == "alert") | (brand.posts["reposts"] >= WIDELY_SHARED)
+    )
+    notable = (notable & (brand.posts["fresh"] | ~brand.posts["in_input"])) | groups.is_in(
+        known.topics["topic"].implode()
     )
     keys = np.where(keys < 0, len(keys) + np.arange(len(keys)), keys)
     keys[(np.bincount(keys)[keys] < 2) & ~notable.fill_null(False).to_numpy()] = -1
@@ -67,6 +74,40 @@ def _number(brand: Brand, groups: pl.Series, counted: Flags, stories: Iterable[I
     distinct, first, places = np.unique(keys, return_index=True, return_inverse=True)
     order = np.lexsort((first, -np.bincount(places), -np.bincount(places, counted), distinct < 0))
     return np.where(keys < 0, -1, np.argsort(order)[places])
+
+
+def _identified(brand: Brand, keys: pl.Series, of_post: Ints, known: Known) -> pl.DataFrame:
+    """A row for each topic number, with its id. Where the user `named` it or it is known, that is its key."""
+    is_id = keys.is_in(known.topics["topic"].implode()) | brand.labels["topic"].is_not_null()
+    labelled = pl.col("topic").is_in(brand.labels["topic"].drop_nulls().implode())
+    ids = pl.DataFrame({"number": of_post, "topic": keys}).filter(is_id).unique("number", keep="first")
+    table = (
+        pl.DataFrame({"number": np.arange(of_post.max(initial=-1) + 1)})
+        .join(ids, on="number", how="left", maintain_order="left")
+        .join(
+            known.topics.select("topic", "topic_name", "theme", "voices"), on="topic", how="left", maintain_order="left"
+        )
+        .with_columns(
+            named=(labelled & (pl.col("topic_name").fill_null(pl.col("topic")) == pl.col("topic"))).fill_null(False)
+        )
+    )
+    prefix = _id_prefix(table.filter("named", pl.col("voices").is_null())["topic"])
+    return table.with_columns(
+        pl.col("topic").fill_null(prefix + (pl.col("topic").is_null().cum_sum() + known.last_number).cast(pl.String))
+    )
+
+
+def _named(brand: Brand, topics: pl.DataFrame, speakers: Ints, of_post: Ints, known: Known) -> pl.DataFrame:
+    """Topics with their names and numbers of `voices`. A known one is `renamed` only once it has grown."""
+    topics = topics.with_columns(heard=np.bincount(of_post[speakers], minlength=len(topics)))
+    topics = topics.with_columns(renamed=pl.col("heard") >= GROWN * pl.col("voices").fill_null(0))
+    renamed = topics["renamed"].to_numpy()
+    others = known.topics.join(topics.filter("renamed"), on="topic", how="anti")["topic_name"].drop_nulls()
+    taken = pl.concat([topics.filter("named")["topic"], others])
+    speakers, places = speakers[renamed[of_post[speakers]]], np.cumsum(renamed) - 1
+    names = _names(brand, speakers, places[of_post] if len(topics) else of_post, VOICES_TO_NAME_TOPIC, taken)
+    topics = topics.with_columns(topics["topic_name"].clone().scatter(np.flatnonzero(renamed), names), voices="heard")
+    return topics.with_columns(topic_name=pl.when("named").then("topic").otherwise("topic_name"))
 
 
 def _id_prefix(taken: pl.Series) -> str:
@@ -99,13 +140,21 @@ def _names(brand: Brand, speakers: Ints, groups: Ints, most: int, taken: Iterabl
 
 
 def _themes(
-    brand: Brand, of_post: Ints, centres: Floats, meaning: Floats, counted: Flags, examples: pl.DataFrame | None
+    brand: Brand,
+    of_post: Ints,
+    centres: Floats,
+    meaning: Floats,
+    counted: Flags,
+    examples: pl.DataFrame | None,
+    known: Known,
 ) -> pl.Series:
     """Each post's theme by name. A one-off takes the nearest, and what the model cannot read has its own."""
     one_offs = np.flatnonzero(of_post < 0)
     item_of_post = of_post.copy()
     item_of_post[one_offs] = len(centres) + np.arange(len(one_offs))
     items = np.vstack([centres, meaning[brand.voices.of_post[one_offs]]])
+    if known.themed:
+        return nearest_themes(items, known).gather(item_of_post)
 
     given, chosen = ([], np.full(len(items), -1)) if examples is None else match_themes(items, examples, brand.voices)
     found = np.full(len(items), -1)

@@ -6,12 +6,14 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from clamor.arrays import Floats, Ints, averager, numbered, unit
 from clamor.encode.model import load_model
+from clamor.topics.known import Known
 from clamor.topics.space import centred
 from clamor.voices import Voices, wording
 from clamor.words import split_words
 
 FEWEST, MOST = 10, 24
 TOPICS_PER_THEME = 8
+UNREAD_THEME = "In other scripts"
 ROUNDS = 6
 SHAPING_TOPICS = 1000  # the largest topics shape the themes; Ward's method is quadratic in their number
 BELONGS = 0.4  # the cosine from which a topic belongs to one of the user's themes
@@ -33,6 +35,15 @@ def group_topics(centres: Floats, sizes: Ints, given: int) -> Ints:
         middles = unit(((themes == np.unique(themes)[:, None]) * weights) @ directions)
         themes = (directions @ middles.T).argmax(1)
     return np.unique((centres @ middles.T).argmax(1), return_inverse=True)[1]
+
+
+def nearest_themes(centres: Floats, known: Known) -> pl.Series:
+    """For each topic or one-off, the theme of `known` topics that is most like it."""
+    themes, weights = known.centred["theme"], np.sqrt(known.centred["voices"].to_numpy(), dtype=np.float32)
+    names = themes.drop_nulls().unique().sort()
+    middles = unit(averager(numbered(themes), len(names)) @ (unit(known.meanings) * weights[:, None]))
+    nearest = np.einsum("ij,kj->ik", centres, middles).argmax(1)
+    return names.append(pl.Series([UNREAD_THEME])).gather(np.where(centres.any(1), nearest, -1))
 
 
 def match_themes(centres: Floats, examples: pl.DataFrame, voices: Voices) -> tuple[list[str], Ints]:

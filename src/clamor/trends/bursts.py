@@ -5,16 +5,17 @@ a *story*, the posts that mean what that word's posts mean, and the story's shar
 only at posts up to the moment in question, which is why input cut at that moment raises the same burst.
 """
 
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from functools import lru_cache
 
 import numpy as np
+import polars as pl
 
-from clamor.arrays import Flags, Floats, Ints, unit
-from clamor.brand import Brand
+from clamor.arrays import Floats, Ints, unit
 from clamor.threads import one_blas_thread
-from clamor.trends.stream import DAY, HISTORY, TICK, Sample, Stream, evidence, rising_words, stream_of
+from clamor.trends.stream import DAY, HISTORY, TICK, Sample, Stream, end_of, evidence, rising_words
 
 # These were set on the unlabelled streams: Tesla's two crises, and the bots of ten quiet stocks. Posts come in clumps,
 # so the log-likelihood ratio is far above what chance alone would call for.
@@ -43,6 +44,21 @@ class Burst:
     usual_share: float
 
 
+@dataclass(frozen=True)
+class Episode:
+    """A story as it is kept between updates, in plain values. `window` is 0 if it only retold an earlier one.
+
+    `burst` is the one that it raised in this update or, for a story from an earlier update, how it stands now.
+    """
+
+    telling: dict[str, float]
+    centre: list[float]
+    direction: list[float]
+    tick: int
+    window: int
+    burst: Burst | None = None
+
+
 @dataclass
 class _Story:
     """Cosines are taken from `centre`, what was said lately, since all of a brand's posts have its name in common."""
@@ -51,6 +67,19 @@ class _Story:
     centre: Floats
     direction: Floats
     tick: int
+    window: int = 0
+    burst: Burst | None = None
+
+    @classmethod
+    def of(cls, episode: Episode, stream: Stream) -> "_Story":
+        telling = stream.terms.replace_strict(episode.telling, default=0, return_dtype=pl.Float32).to_numpy()
+        centre, direction = np.array([episode.centre, episode.direction], np.float32)
+        return cls(telling, centre, direction, episode.tick, episode.window)
+
+    def episode(self, stream: Stream) -> Episode:
+        words = np.flatnonzero(self.telling)
+        telling = dict(zip(stream.terms.gather(words), self.telling[words].tolist(), strict=True))
+        return Episode(telling, self.centre.tolist(), self.direction.tolist(), self.tick, self.window, self.burst)
 
     def among(self, sample: Sample, told: float = 0) -> Ints:
         # Vectors have length one, so their distance from the centre follows from one product.
@@ -61,23 +90,27 @@ class _Story:
     def goes_on_in(self, sample: Sample, tick: int) -> bool:
         """Whether these posts are largely this story's. If so, it is still under way at `tick`."""
         goes_on = len(self.among(sample, SURELY_TOLD)) >= SAME_POSTS * len(sample.posts)
-        self.tick = tick if goes_on else self.tick
+        self.tick = max(tick, self.tick) if goes_on else self.tick
         return goes_on
 
 
-def find_bursts(brand: Brand, counted: Flags, negative: Flags) -> list[Burst]:
-    """The bursts among the `counted` posts, earliest first, one for each episode."""
-    rows = np.flatnonzero(counted & brand.posts["created_at"].is_not_null().to_numpy())
-    if not len(rows):
-        return []
+def find_bursts(stream: Stream, earlier: Sequence[Episode]) -> list[Episode]:
+    """The `earlier` episodes as they stand now, and then the new ones, earliest first."""
+    if not stream.fresh.any():
+        return list(earlier)
+    stories = [_Story.of(episode, stream) for episode in earlier]
     with one_blas_thread():
-        return _follow(stream_of(brand, rows, negative), rows)
+        new = _follow(stream, stories)
+        old = [
+            replace(episode, tick=story.tick, burst=_standing(stream, story))
+            for episode, story in zip(earlier, stories, strict=True)
+        ]
+    return old + [story.episode(stream) for story in new]
 
 
-def _follow(stream: Stream, rows: Ints) -> list[Burst]:
-    between = lru_cache(16)(lambda start, end: stream.sample(range(start, end), SAMPLE))
-    bursts: list[Burst] = []
-    episodes: list[_Story] = []
+def _follow(stream: Stream, episodes: list[_Story]) -> list[_Story]:
+    between = lru_cache(16)(lambda posts: stream.sample(posts, SAMPLE))
+    new: list[_Story] = []
     tried: dict[tuple[int, int], tuple[int, float]] = {}  # when a word last was, and how many posts would reopen it
     for tick, window, word, posts in rising_words(stream):
         when, enough = tried.get((word, window), (tick - DAY, 0))
@@ -90,8 +123,7 @@ def _follow(stream: Stream, rows: Ints) -> list[Burst]:
             tried[word, window] = tick, 2 * len(posts)
             continue
 
-        history, start, end = stream.first_after(np.array([tick - window - HISTORY, tick - window, tick]))
-        before, now = between(history, start), between(start, end)
+        before, now = between(stream.between(tick - window, HISTORY)), between(stream.between(tick, window))
         story = _story_of(seeds, before, tick)
         found = story.among(now)
         if not _is_burst(stream, story, found, before, now):
@@ -99,11 +131,20 @@ def _follow(stream: Stream, rows: Ints) -> list[Burst]:
         sample = stream.sample(found, SAMPLE)
         if not any(old.goes_on_in(sample, tick) or old.direction @ story.direction >= SAME_MEANING for old in episodes):
             shares = len(found) / len(now.posts), len(story.among(before)) / len(before.posts)
-            bursts.append(
-                Burst(datetime.fromtimestamp(0, UTC) + (tick + 1) * TICK, window * TICK, rows[found], *shares)
-            )
+            story.window, story.burst = window, Burst(end_of(tick), window * TICK, stream.rows[found], *shares)
         episodes.append(story)
-    return bursts
+        new.append(story)
+    return new
+
+
+def _standing(stream: Stream, story: _Story) -> Burst | None:
+    """An earlier burst's posts in the latest window of the length that raised it. What is usual was measured then."""
+    tick = int(stream.ticks[stream.fresh].max())
+    if not story.window or not 0 <= tick - story.tick <= EPISODE:
+        return None
+    now = stream.sample(stream.between(tick, story.window), len(stream.ticks))
+    found = story.among(now, SURELY_TOLD)
+    return Burst(end_of(tick), story.window * TICK, stream.rows[found], len(found) / len(now.posts), 0)
 
 
 def _story_of(seeds: Sample, before: Sample, tick: int) -> _Story:
@@ -122,4 +163,4 @@ def _is_burst(stream: Stream, story: _Story, found: Ints, before: Sample, now: S
     if authors < bar * stream.authors_needed[now.posts[-1]]:
         return False
     ratio = evidence(len(found), len(now.posts), len(story.among(before)), len(before.posts), STORY_SHARE)
-    return bool(ratio >= bar * STORY_EVIDENCE)
+    return bool(ratio >= bar * stream.bar * STORY_EVIDENCE)

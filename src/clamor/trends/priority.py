@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 
-from clamor.arrays import Flags, Floats, Ints, averager, numbered, softmax
-from clamor.brand import Brand, Stage
-from clamor.classify.learn import decide, learn
+from clamor.arrays import Floats, Ints, averager, numbered, softmax
+from clamor.brand import Brand
+from clamor.classify.learn import learn
 from clamor.posts import LEVELS
+from clamor.trends.alarms import shares
 
 OWN_SHARE = 0.35  # of a post's content; the rest is its topic's
 
@@ -20,40 +21,55 @@ WEIGHTS = {
     "bad_news": (0.9, 1.4),
     "negative": (0.0, 0.8),
     "size": (0.08, 0.35),
-    "complaint": (1.2, 1.7),
+    "complaining": (1.2, 1.7),
     "reach": (0.1, 0.15),
     "burst": (2.5, 1.0),
     "negative_burst": (0.0, 4.5),
 }
+CONTENT = ("newsworthy", "grave", "bad_news", "complaining")  # what a post's own text says
+LEANS = ("lean_mild", "lean_alert")  # what the user's labels add to a post's two logits; null where there are none
 
 
-def signs_of(brand: Brand, posts: pl.DataFrame, alerts: pl.DataFrame, counted: Flags) -> pl.DataFrame:
-    """A row for each post. Content is a blend of the post's own and its topic's mean."""
-    voices, topic, sentiment = brand.voices, numbered(posts["topic"]), posts["sentiment"]
-    bursting = posts["topic"].is_in(alerts["topic"].implode()).fill_null(False).to_numpy()
-    priority = voices.encoded.logits("priority")
-    of_voice = np.column_stack(
-        [
-            priority[:, 1] - priority[:, 0],
-            priority[:, 2] - priority[:, 0],
-            softmax(voices.encoded.logits("reputation"))[:, 0],
-            softmax(voices.encoded.logits("complaint"))[:, 1],
-        ]
-    )
-    of_voice[~voices.encoded.readable] = (0, -3, 0, 0)
-    own = np.column_stack([of_voice[voices.of_post], sentiment.eq_missing("negative").to_numpy()])
-    # A one-off is a topic to itself and its copies.
-    group = np.unique(np.where(topic >= 0, topic, -1 - voices.of_post), return_inverse=True)[1]
-    content = OWN_SHARE * own + (1 - OWN_SHARE) * _topic_means(own, group)
-    shares = brand.posts.select(pl.sum_horizontal("reposts", pl.col("likes") / 4).clip(0)).to_series().to_numpy()
-    return pl.DataFrame(content, ["newsworthy", "grave", "bad_news", "complaint", "negative"]).with_columns(
-        group=group,
-        base=1.0,
-        size=np.log((1 + np.bincount(group, counted)) / np.sqrt(counted.sum() + 1000))[group],
-        reach=np.log1p(np.bincount(voices.of_post, shares))[voices.of_post],
-        burst=bursting.astype(float),
-        negative_burst=pl.max_horizontal("negative", "bad_news") * pl.Series(bursting),
-    )
+def content_of(brand: Brand) -> pl.DataFrame:
+    """The `CONTENT` of each post."""
+    encoded = brand.voices.encoded
+    priority = encoded.logits("priority")
+    likely = softmax(encoded.logits("reputation"))[:, 0], softmax(encoded.logits("complaint"))[:, 1]
+    of_voice = np.column_stack([priority[:, 1:] - priority[:, :1], *likely])
+    of_voice[~encoded.readable] = (0, -3, 0, 0)
+    return pl.DataFrame(of_voice[brand.voices.of_post], CONTENT, orient="row")
+
+
+def prior_of(posts: pl.DataFrame, bursting: pl.Series) -> Floats:
+    """Each post's logits before any label is seen. `bursting` has the topics with an alert.
+
+    Posts have their `CONTENT`, answers and counts, and a `voice` that copies share. Content is a blend of a post's own
+    and its topic's mean.
+    """
+    voice, group, counted = numbered(posts["voice"]), _groups(posts), posts["set_aside"].is_null().to_numpy()
+    own = posts.select(*CONTENT, negative=pl.col("sentiment").eq_missing("negative")).cast(pl.Float32)
+    content = OWN_SHARE * own.to_numpy() + (1 - OWN_SHARE) * _topic_means(own.to_numpy(), group)
+    passed_on = posts.select(shares()).to_series().to_numpy()
+    burst = posts["topic"].is_in(bursting.implode()).fill_null(False).to_numpy()
+    signs = dict(zip(own.columns, content.T, strict=True))
+    signs |= {
+        "base": np.ones(len(posts)),
+        "size": np.log((1 + np.bincount(group, counted)) / np.sqrt(counted.sum() + 1000))[group],
+        "reach": np.log1p(np.bincount(voice, passed_on))[voice],
+        "burst": burst,
+        "negative_burst": np.maximum(signs["negative"], signs["bad_news"]) * burst,
+    }
+    logits = np.zeros((3, len(posts)))
+    for name, weights in WEIGHTS.items():
+        logits[1:] += np.multiply.outer(weights, signs[name])
+    return logits.T
+
+
+def _groups(posts: pl.DataFrame) -> Ints:
+    """A number for each post's topic. A one-off is a topic to itself and its copies."""
+    topic = np.array(numbered(posts["topic"]))
+    topic[topic < 0] = topic.max() + 1 + numbered(posts["voice"].filter(topic < 0))
+    return topic
 
 
 def _topic_means(rows: Floats, group: Ints) -> Floats:
@@ -61,24 +77,25 @@ def _topic_means(rows: Floats, group: Ints) -> Floats:
     return means
 
 
-def prior_from(signs: pl.DataFrame) -> Floats:
-    """Each post's logits before any label is seen."""
-    weights = np.array([(0, *weights) for weights in WEIGHTS.values()])
-    logits: Floats = np.einsum("ij,jk->ik", signs.select(list(WEIGHTS)).to_numpy(), weights)
-    return logits
+def leans_of(brand: Brand, posts: pl.DataFrame, bursting: pl.Series) -> pl.DataFrame:
+    """What the labels teach, apart from the prior, which goes on changing as a post's topic grows."""
+    if not brand.labels["priority"].count():
+        return pl.DataFrame(schema=dict.fromkeys(LEANS, pl.Float64)).clear(len(posts))
+    prior = prior_of(posts, bursting)
+    leans = np.log(learn(brand, "priority", prior) + 1e-30) - prior
+    return pl.DataFrame(leans[:, 1:] - leans[:, :1], LEANS, orient="row")
 
 
-def prioritise(brand: Brand, signs: pl.DataFrame, stage: Stage | None) -> pl.DataFrame:
-    """`priority` and `priority_score`, with what a reason may cite. Another method's `stage` may choose the level."""
-    probabilities, labels = learn(brand, "priority", prior_from(signs)), brand.labels["priority"]
-    if labels.count():  # what labels teach about a post, they teach about its topic too
-        probabilities = (probabilities + _topic_means(probabilities, signs["group"].to_numpy())) / 2
-    return signs.select(
-        "bad_news",
-        priority=labels.fill_null(stage(brand)) if stage else decide(brand, "priority", probabilities),
-        alarm=probabilities[:, 2],
-        labelled=labels.is_not_null(),
-    ).with_columns(priority_score=score(pl.col("priority"), pl.col("alarm")))
+def prioritise(posts: pl.DataFrame, bursting: pl.Series) -> pl.DataFrame:
+    """Posts with their `priority` filled in where none is given, their `priority_score`, and the `alarm` behind it."""
+    logits = prior_of(posts, bursting)
+    logits[:, 1:] += posts.select(pl.col(LEANS).fill_null(0)).to_numpy()
+    probabilities = softmax(logits)
+    if posts[LEANS[0]].count():  # what labels teach about a post, they teach about its topic too
+        probabilities = (probabilities + _topic_means(probabilities, _groups(posts))) / 2
+    likeliest = pl.Series(LEVELS["priority"]).gather(probabilities.argmax(1))
+    posts = posts.with_columns(pl.col("priority").fill_null(likeliest), alarm=probabilities[:, 2])
+    return posts.with_columns(priority_score=score(pl.col("priority"), pl.col("alarm")))
 
 
 def score(priority: pl.Expr, within: pl.Expr) -> pl.Expr:

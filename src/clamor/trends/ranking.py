@@ -29,12 +29,12 @@ TOPIC_COLUMNS += ["priority_score", "share", "positive", "neutral", "negative", 
 TOPIC_COLUMNS += ["trend", "recent", "previous", "first_seen", "last_seen", "set_aside"]
 
 
-def alerts_of(posts: pl.DataFrame, bursts: list[Burst], zone: str) -> pl.DataFrame:
+def alerts_of(posts: pl.DataFrame, bursts: list[Burst]) -> pl.DataFrame:
     """A row for each burst, under the topic that holds most of its posts."""
     rows = []
     for burst in bursts:
         story = posts[burst.posts]
-        topic = story.filter(pl.col("topic") == pl.col("topic").mode().sort().first()).row(0, named=True)
+        topic = story.filter(pl.col("topic").eq_missing(pl.col("topic").drop_nulls().mode().min())).row(0, named=True)
         rows.append(
             {
                 **topic,
@@ -71,7 +71,7 @@ def figures(posts: pl.DataFrame, by: str, calendar: Calendar | None) -> pl.DataF
     """Size, sentiment, reach and trend of each value of `by` among posts that count."""
     ago = calendar.periods_ago(pl.col("created_at")) if calendar else pl.lit(None, pl.Int64)
     # Every repost in an export carries the original's count, so a text's reposts are added once.
-    once = pl.when(pl.col("wording").is_first_distinct()).then(pl.col("reposts").max().over("wording"))
+    once = pl.when(pl.col("voice").is_first_distinct()).then(pl.col("reposts").max().over("voice"))
     posts = posts.with_columns(ago=ago, reposts=once)
     totals = [int((posts["ago"] == period).sum()) for period in (0, 1)]
     return (

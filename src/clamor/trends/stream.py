@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 import numpy as np
@@ -41,19 +41,30 @@ class Sample:
 
 @dataclass(frozen=True)
 class Stream:
-    """A row for each post, but `vectors` has one for each voice."""
+    """A row for each post, but `vectors` has one for each voice. `terms` names the columns of `words`.
 
+    `bar` multiplies the evidence that an alert needs.
+    """
+
+    rows: Ints  # of the brand's table
     windows: list[int]
     ticks: Ints
     authors: Ints
     authors_needed: Floats
     negative: Flags
+    fresh: Flags
     voices: Ints
     vectors: Floats
     words: csr_array
+    terms: pl.Series
+    bar: float
 
     def first_after(self, ticks: Ints) -> Ints:
         return np.searchsorted(self.ticks, ticks, side="right")
+
+    def between(self, tick: int, window: int) -> range:
+        """The posts in the window that ends with `tick`."""
+        return range(*self.first_after(np.array([tick - window, tick])))
 
     def sample(self, posts: Ints | range, most: int) -> Sample:
         """At most `most` of the posts, evenly spread."""
@@ -61,8 +72,14 @@ class Stream:
         return Sample(spread, self.vectors[self.voices[spread]], self.words[spread])
 
 
-def stream_of(brand: Brand, rows: Ints, negative: Flags) -> Stream:
-    posts, voices = brand.posts.select("created_at", "author")[rows], brand.voices
+def end_of(tick: int) -> datetime:
+    return datetime.fromtimestamp(0, UTC) + (tick + 1) * TICK
+
+
+def stream_of(brand: Brand, counted: Flags, negative: Flags, bar: float) -> Stream:
+    """The `counted` posts that have a date."""
+    rows = np.flatnonzero(counted & brand.posts["created_at"].is_not_null().to_numpy())
+    posts, voices = brand.posts.select("created_at", "author", "fresh")[rows], brand.voices
     # Where authors are unknown, each post is taken to have its own.
     authors = numbered_apart(posts["author"])
     ticks = posts["created_at"].dt.epoch("s").to_numpy() // TICK.seconds
@@ -70,19 +87,26 @@ def stream_of(brand: Brand, rows: Ints, negative: Flags) -> Stream:
     ticks = ticks + daily * (DAY - 1)  # a post with only a date is known to exist by the end of that day
     in_last_day = np.searchsorted(ticks, ticks, "right") - np.searchsorted(ticks, ticks - DAY, "right")
     return Stream(
+        rows=rows,
         windows=[window for window in WINDOWS if window >= DAY or not daily],
         ticks=ticks,
         authors=authors,
-        authors_needed=np.maximum(FEWEST_AUTHORS, AUTHORS_PER_ROOT * np.sqrt(in_last_day)),
+        authors_needed=bar * np.maximum(FEWEST_AUTHORS, AUTHORS_PER_ROOT * np.sqrt(in_last_day)),
         negative=negative[rows],
+        fresh=posts["fresh"].to_numpy(),
         voices=voices.of_post[rows],
         vectors=voices.encoded.vectors,
         words=columns(voices.terms.present[voices.of_post[rows]], np.flatnonzero(voices.terms.is_word)),
+        terms=voices.terms.names.filter(voices.terms.is_word),
+        bar=bar,
     )
 
 
 def rising_words(stream: Stream) -> Iterator[tuple[int, int, int, Ints]]:
-    """Each (tick, window, word, posts with it) at which a word's share has jumped: by time, the strongest first."""
+    """Each (tick, window, word, posts with it) at which a word's share has jumped: by time, the strongest first.
+
+    Only a fresh post with the word can make it jump; any other moment has been weighed already.
+    """
     size, by_word = len(stream.ticks), stream.words.tocsc()
     words, posts = np.repeat(np.arange(by_word.shape[1]), np.diff(by_word.indptr)), by_word.indices
     keys = words * size + posts  # ascending, so a word's uses in any span of time are two binary searches apart
@@ -90,6 +114,8 @@ def rising_words(stream: Stream) -> Iterator[tuple[int, int, int, Ints]]:
     last_of_tick = np.append(keys[1:] >= words[:-1] * size + ends[posts[:-1]], True)[: len(keys)]
     fewest = np.maximum(WORD_POSTS, stream.authors_needed / 4).astype(int)
     uses = np.flatnonzero(last_of_tick & (np.arange(len(keys)) >= fewest[posts] - 1))
+    fresh_before = np.append(0, np.cumsum(stream.fresh[posts]))
+    uses = uses[stream.ticks[posts[uses]] >= stream.ticks[stream.fresh.argmax()]]
     found = []
     for window in reversed(stream.windows):
         starts, histories = (stream.first_after(stream.ticks - back) for back in (window, window + HISTORY))
@@ -101,18 +127,28 @@ def rising_words(stream: Stream) -> Iterator[tuple[int, int, int, Ints]]:
         ratio = evidence(
             last + 1 - first, ends[post] - starts[post], earlier, starts[post] - histories[post], WORD_SHARE
         )
+        ratio *= fresh_before[last + 1] > fresh_before[first]
         rising = {"tick": stream.ticks[post], "window": window, "word": word, "first": first, "last": last}
-        found.append(pl.DataFrame(rising | {"ratio": ratio}).filter(pl.col("ratio") >= WORD_EVIDENCE))
+        found.append(
+            pl.DataFrame(rising | {"ratio": ratio}).filter(pl.col("ratio") >= min(stream.bar, 1) * WORD_EVIDENCE)
+        )
     ordered = pl.concat(found).sort("tick", -pl.col("ratio"), "window", "word")
     return ((tick, window, word, posts[first : last + 1]) for tick, window, word, first, last, _ in ordered.iter_rows())
 
 
-def evidence(count: Ints | int, of: Ints | int, earlier: Ints | int, of_earlier: Ints | int, smallest: float) -> Floats:
+def evidence(
+    count: Ints | int,
+    of: Ints | int,
+    earlier: Ints | int,
+    of_earlier: Ints | int,
+    smallest: float,
+    rise: float = SMALLEST_RISE,
+) -> Floats:
     """The log-likelihood ratio of two shares against one (a G-test), or zero for a rise too small to matter."""
     cells = np.array([count, of - count, earlier, of_earlier - earlier], float).reshape(4, -1)
     now, before = cells[:2].sum(0), cells[2:].sum(0)
     matters = (before >= FEWEST_BEFORE) & (cells[0] >= smallest * now)
-    matters &= cells[0] * before >= SMALLEST_RISE * cells[2] * now
+    matters &= cells[0] * before >= rise * cells[2] * now
     cells, now, before = cells[:, matters], now[matters], before[matters]
     pooled = (cells[0] + cells[2]) / (now + before)
     expected = np.array([now * pooled, now * (1 - pooled), before * pooled, before * (1 - pooled)])

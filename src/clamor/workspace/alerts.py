@@ -1,0 +1,173 @@
+"""Which of an update's findings become alerts: one for each episode, and another only when it has grown."""
+
+import json
+import sqlite3
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from clamor.encode.packed import model_version
+from clamor.pipeline import Update
+from clamor.trends.alarms import audience, grave_posts, negative_jumps
+from clamor.trends.bursts import EPISODE, Burst, Episode
+from clamor.trends.ranking import alerts_of
+from clamor.trends.stream import TICK, end_of
+from clamor.workspace.corrections import Corrections
+from clamor.workspace.database import AMONG, Database, insert, listed, one, span, stamp
+from clamor.workspace.settings import Settings
+
+NEWS = timedelta(days=1)  # an older post is history,
+REPLAY = timedelta(hours=6)  # unless posts keep arriving in order, this much at a time: a late feed, or a rehearsal
+LULL = timedelta(days=1)  # after which negativity, or a grave post on a topic, is a new episode
+GROWTH = 2.5  # times the pace at which it was last told of
+FEWEST_NEW = 5  # posts that an update needs
+SHOWN = 3
+MOST_EPISODES = 200
+
+
+def open_episodes(db: Database, brand: str, times: pl.Series) -> dict[int, Episode]:
+    """By number, the stories that posts from these `times` could belong to."""
+    ticks = times.drop_nulls().dt.epoch("s").sort() // TICK.seconds
+    if ticks.is_empty():
+        return {}
+    rows = db.execute(
+        """SELECT episode, tick, story FROM episodes WHERE brand = ? AND model = ? AND tick >= ? AND began <= ?
+        ORDER BY tick DESC LIMIT ?""",
+        (brand, model_version(), ticks[0] - EPISODE, ticks[-1] + EPISODE, MOST_EPISODES),
+    )
+    return {number: Episode(**json.loads(story) | {"tick": tick}) for number, tick, story in sorted(rows)}
+
+
+def raise_alerts(db: Database, settings: Settings, found: Update, earlier: list[int], corrections: Corrections) -> None:
+    """`earlier` has the numbers of the episodes that the update was given."""
+    if not found.stream.fresh.any():
+        return
+    name = found.brand.name
+    posts = corrections.correct(found.posts).with_columns(
+        live=_live(bool(one(db, "SELECT answered FROM brands WHERE name = ?", name)))
+    )
+    desk = _Desk(db, name, posts, bool(settings.alerts.to) and settings.brand(name).alerts)
+    for number, episode in zip(earlier, found.episodes, strict=False):
+        db.execute("UPDATE episodes SET tick = ? WHERE episode = ?", (episode.tick, number))
+        if alert := one(db, "SELECT alert FROM episodes WHERE episode = ?", number):
+            desk.follow(alert, end_of(episode.tick), episode.burst)
+    for episode in found.episodes[len(earlier) :]:
+        desk.begin(episode)
+    for jump in negative_jumps(found.stream):
+        desk.negativity(jump)
+    for post in grave_posts(posts.with_row_index("row").drop_nulls("created_at"), found.stream.bar).iter_slices(1):
+        desk.grave(post)
+
+
+def _live(has_history: bool) -> pl.Expr:
+    """Whether a post is news. What `add` loads is not, and neither is the first that is seen of a brand."""
+    time, fresh = pl.col("created_at"), pl.col("fresh")
+    first, last = time.filter(fresh).min(), time.filter(fresh).max()
+    in_step = (last - first <= REPLAY) & (last >= time.filter(~fresh, "in_input").max())
+    return (pl.col("watched") & ((time >= datetime.now(UTC) - NEWS) | in_step) & has_history).fill_null(False)
+
+
+@dataclass(frozen=True)
+class _Desk:
+    """Records a brand's alerts, and puts the live ones in the outbox if it `sends`. Bursts point into `posts`."""
+
+    db: Database
+    brand: str
+    posts: pl.DataFrame
+    sends: bool
+
+    def begin(self, episode: Episode) -> None:
+        alert, began = None, episode.tick
+        if burst := episode.burst:
+            alert, began = self._record("burst", burst), int(burst.raised_at.timestamp()) // TICK.seconds
+            self.follow(alert, end_of(episode.tick), None)
+        story = json.dumps(asdict(replace(episode, burst=None)))
+        self.db.execute(
+            "INSERT INTO episodes (brand, alert, model, began, tick, story) VALUES (?, ?, ?, ?, ?, ?)",
+            (self.brand, alert, model_version(), began, episode.tick, story),
+        )
+
+    def follow(self, alert: int, seen_at: datetime, now: Burst | None) -> None:
+        """Note that an alert's episode goes on. One that began in history is told of if it has kept half its pace."""
+        self.db.execute("UPDATE alerts SET seen_at = max(seen_at, ?) WHERE alert = ?", (stamp(seen_at), alert))
+        if now is None or self.posts["fresh"].gather(now.posts).sum() < FEWEST_NEW:
+            return
+        chain = self.db.cursor()
+        chain.row_factory = sqlite3.Row
+        told = chain.execute("SELECT * FROM alerts WHERE ? IN (alert, follows) AND brand = ?", (alert, self.brand))
+        earlier = sorted(told, key=lambda row: row["alert"])
+        last, pace = earlier[-1], len(now.posts) / (now.window / timedelta(days=1))
+        grown = pace >= GROWTH * last["pace"] and now.share >= 0.9 * last["share"]
+        untold = self.posts["live"].gather(now.posts).sum() >= FEWEST_NEW and not any(row["live"] for row in earlier)
+        if grown or (untold and pace >= last["pace"] / 2):
+            self._record(last["kind"], replace(now, usual_share=last["usual_share"]), follows=alert)
+
+    def negativity(self, jump: Burst) -> None:
+        """A negative burst says more than this would, so it stands for both."""
+        same = self._lately(jump.raised_at, "(kind = 'negativity' OR kind = 'burst' AND net_sentiment < 0)")
+        if same is None:
+            self._record("negativity", jump)
+        elif one(self.db, "SELECT kind FROM alerts WHERE alert = ?", same) == "negativity":
+            self.follow(same, jump.raised_at, jump)
+
+    def grave(self, post: pl.DataFrame) -> None:
+        """It is shown with other posts of its topic, and left out if that topic has had its alert."""
+        row = post.row(0, named=True)
+        shown = "SELECT 1 FROM posts JOIN alert_posts USING (number) WHERE brand = ? AND digest = ?"
+        if one(self.db, shown, self.brand, row["digest"]) or self._lately(
+            row["created_at"], "kind != 'negativity' AND topic = ?", row["topic"]
+        ):
+            return
+        alike = (
+            (self.posts["topic"] == post["topic"])
+            & self.posts["set_aside"].is_null()
+            & (self.posts["sentiment"] == "negative")
+        )
+        others = _telling(self.posts.filter(alike, pl.col("digest") != row["digest"]))
+        burst = Burst(row["created_at"], timedelta(0), np.array([row["row"]]), 0, 0)
+        figures = {name: row[name] for name in ("audience", "usual_audience")}
+        self._record("grave", burst, shown=[row["number"], *others], **figures)
+
+    def _lately(self, time: datetime, where: str, *values: object) -> int | None:
+        query = f"""SELECT max(alert) FROM alerts
+            WHERE brand = ? AND seen_at >= ? AND since <= ? AND follows IS NULL AND {where}"""
+        alert: int | None = one(self.db, query, self.brand, stamp(time - LULL), stamp(time), *values)
+        return alert
+
+    def _record(self, kind: str, burst: Burst, shown: list[int] | None = None, **more: int) -> int:
+        story = self.posts[burst.posts]
+        # A quarter of an hour is judged while it lasts, and a story may have filled only the end of its window.
+        raised_at, stamps = min(burst.raised_at, datetime.now(UTC)), story["created_at"].cast(pl.Int64).sort()
+        lasted = max(stamps[-1] - stamps[0], span(burst.window) / 4, 1) if "follows" not in more else span(burst.window)
+        row = (
+            alerts_of(self.posts, [burst])
+            .drop("topic_name")
+            .with_columns(
+                kind=pl.lit(kind),
+                raised_at=stamp(raised_at),
+                seen_at=stamp(raised_at),
+                pace=len(story) * span(timedelta(days=1)) / lasted,
+                live=story["live"].any(),
+                **more,
+            )
+        )
+        insert(self.db, "alerts", row)
+        alert: int = one(self.db, "SELECT last_insert_rowid()")
+        self.db.executemany(
+            "INSERT INTO alert_posts SELECT ?, number FROM posts WHERE number = ?",
+            ((alert, number) for number in (shown or _telling(story))[:SHOWN]),
+        )
+        muted = f"SELECT 1 FROM topics WHERE brand = ? AND topic IN {AMONG} AND muted_until > ?"
+        if self.sends and row["live"][0] and not one(self.db, muted, self.brand, listed(row["topic"]), stamp()):
+            self.db.execute("INSERT INTO outbox (alert) VALUES (?)", (alert,))
+        return alert
+
+
+def _telling(story: pl.DataFrame) -> list[int]:
+    """The numbers of the posts that best stand for a story: of its main topic and mood, typical, and widely seen."""
+    usual = (pl.col(name).eq_missing(pl.col(name).drop_nulls().mode().min()) for name in ("topic", "sentiment"))
+    worth = pl.sum_horizontal(*usual, "typical", audience().log1p() / 40, pl.col("fresh") / 4)
+    ranked = story.sort(worth, descending=True, maintain_order=True).filter(pl.col("voice").is_first_distinct())
+    return ranked["number"].head(SHOWN).to_list()

@@ -1,0 +1,75 @@
+"""What the user has said of a brand's posts and topics, laid over what Clamor answered."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from clamor.labels import GIVEN, given_to
+from clamor.posts import TIME
+from clamor.workspace.database import Database, select
+
+VERDICT = {name: GIVEN[name] for name in ("relevant", "promo", "sentiment", "priority")}
+TOPIC: dict[str, pl.DataType] = {
+    "topic": pl.String(),
+    "topic_name": pl.String(),
+    "theme": pl.String(),
+    "given_name": pl.String(),
+}
+TOPIC |= {"merged_into": pl.String(), "muted_until": TIME, **VERDICT}
+_LABEL = {"number": pl.Int64(), "digest": pl.Int64(), "text": pl.String(), "author": pl.String()}
+_LABEL |= {**GIVEN, "moved": pl.Boolean()}
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """`topics` has the columns of `TOPIC`. A row of `labels` has the `number` of its post, if it has one."""
+
+    labels: pl.DataFrame
+    topics: pl.DataFrame
+
+    @classmethod
+    def of(cls, db: Database, brand: str) -> "Corrections":
+        either = {name: f"coalesce(posts.{name}, labels.{name})" for name in ("digest", "text", "author")}
+        labelled = "FROM labels LEFT JOIN posts USING (number) WHERE labels.brand = ? ORDER BY labels.rowid"
+        name = "coalesce(given_name, topic_name, topic)"
+        topics = select(db, TOPIC, "FROM topics WHERE brand = ?", brand, topic_name=name)
+        return cls(select(db, _LABEL, labelled, brand, **either), topics)
+
+    @cached_property
+    def merged(self) -> dict[str, str]:
+        """For each topic that was merged, the one that it is now part of."""
+        into = dict(self.topics.drop_nulls("merged_into").select("topic", "merged_into").iter_rows())
+
+        def last(topic: str) -> str:
+            while topic in into:
+                topic = into[topic]
+            return topic
+
+        return {topic: last(topic) for topic in into}
+
+    @cached_property
+    def verdicts(self) -> pl.DataFrame:
+        """The topics that the user labelled as a whole."""
+        return self.topics.filter(pl.col("merged_into").is_null(), pl.any_horizontal(pl.col(*VERDICT).is_not_null()))
+
+    def correct(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """A post's own label comes first, then its topic's, then Clamor's answer. `priority` is null unless given."""
+        given = pl.DataFrame(schema=GIVEN).clear(len(posts))
+        if len(self.labels):
+            given = given_to(posts, self.labels.drop_nulls("number"), ["number"], self.labels, ["digest"])
+        topic = given["topic"].fill_null(posts["topic"])
+        topic = topic.replace(self.merged) if self.merged else topic
+        of_topic = given.select(*VERDICT)
+        if len(self.verdicts):
+            of_topic = topic.to_frame().join(self.verdicts, on="topic", how="left", maintain_order="left")
+        said = {name: given[name].fill_null(of_topic[name]) for name in VERDICT}
+        priority = said.pop("priority")
+        answers = (values.fill_null(posts[name]) for name, values in said.items())
+        return posts.with_columns(topic, priority, *answers, labelled=priority.is_not_null())
+
+    def named(self, table: pl.DataFrame) -> pl.DataFrame:
+        """A table's `topic` as it is after merges, with its `topic_name`."""
+        topic = pl.col("topic").replace(self.merged) if self.merged else pl.col("topic")
+        names = self.topics.select("topic", "topic_name")
+        return table.with_columns(topic).join(names, on="topic", how="left", maintain_order="left")

@@ -1,0 +1,128 @@
+"""The database: its format and migrations, transactions, and frames in and out."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from clamor.posts import TIME, InputError
+
+# The format's version is the number of these scripts that have run. A released script never changes: add the next.
+MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"), key=lambda path: int(path.stem))
+APPLICATION_ID = int.from_bytes(b"Clam")
+PATIENCE = 600  # seconds to wait for another process's transaction
+ROWS_AT_ONCE = 20_000
+AMONG = "(SELECT value FROM json_each(?))"  # for `IN`, with `listed` values
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_MICROSECOND = timedelta(microseconds=1)
+# Faults of the disk or the file, as against faults of ours.
+_OUTSIDE = ("FULL", "IOERR", "CANTOPEN", "READONLY", "CORRUPT", "NOTADB", "BUSY", "PERM")
+
+Database = sqlite3.Connection
+Schema = Mapping[str, pl.DataType]
+
+
+class StorageError(InputError):
+    """The database cannot be read or written. What was stored before is intact."""
+
+
+@contextmanager
+def transaction(path: Path, *, write: bool = False) -> Iterator[Database]:
+    """One consistent view of the database. What is written takes effect whole when the block ends well, or never."""
+    try:
+        with closing(sqlite3.connect(path, timeout=PATIENCE, isolation_level=None)) as db:
+            db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -64000")
+            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield db
+            db.commit()
+    except sqlite3.DatabaseError as error:
+        if not getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(_OUTSIDE):
+            raise
+        raise StorageError(f"Cannot use {path}: {error}. Nothing that was stored has been changed.") from error
+
+
+def migrate(path: Path) -> None:
+    """Create the database, or bring it to the current format."""
+    with transaction(path) as db:
+        if _version(db, path) == len(MIGRATIONS):
+            return
+        db.commit()
+        db.execute("PRAGMA journal_mode = WAL")
+    with transaction(path, write=True) as db:
+        for script in MIGRATIONS[_version(db, path) :]:
+            for statement in script.read_text(encoding="utf-8").split(";\n"):  # `executescript` would commit
+                db.execute(statement)
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _version(db: Database, path: Path) -> int:
+    if one(db, "PRAGMA application_id") != APPLICATION_ID and one(db, "SELECT count(*) FROM sqlite_master"):
+        raise InputError(f"{path} is not a database of Clamor's.")
+    version: int = one(db, "PRAGMA user_version")
+    if version > len(MIGRATIONS):
+        raise InputError(f"{path} has format {version}, from a newer Clamor. Upgrade Clamor to open it.")
+    return version
+
+
+def one(db: Database, query: str, *values: object) -> Any:  # noqa: ANN401
+    """The first value that a query gives, or None."""
+    return next(iter(db.execute(query, values).fetchone() or ()), None)
+
+
+def column(db: Database, query: str, *values: object) -> list[Any]:
+    return [row[0] for row in db.execute(query, values)]
+
+
+def select(db: Database, schema: Schema, rest: str, *values: object, **sources: str) -> pl.DataFrame:
+    """A frame of the `schema`'s columns, from the `rest` of a query. `sources` has the SQL of any that need some."""
+    cursor = db.execute(f"SELECT {', '.join(sources.get(name, name) for name in schema)} {rest}", values)
+    stored = {name: pl.Int64 if kind in (TIME, pl.Boolean) else kind for name, kind in schema.items()}
+    parts = [pl.DataFrame(schema=stored)]
+    while rows := cursor.fetchmany(ROWS_AT_ONCE):
+        parts.append(pl.DataFrame(list(zip(*rows, strict=True)), stored, orient="col"))
+    return pl.concat(parts).cast(pl.Schema(schema)).rechunk()
+
+
+def rows_of(table: pl.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """A frame's rows as SQLite takes them."""
+    return table.with_columns(pl.col(TIME, pl.Boolean).cast(pl.Int64)).iter_rows(buffer_size=ROWS_AT_ONCE)
+
+
+def insert(db: Database, into: str, table: pl.DataFrame, conflict: str = "") -> None:
+    names, places = ", ".join(table.columns), ", ".join("?" * table.width)
+    db.executemany(f"INSERT INTO {into} ({names}) VALUES ({places}) {conflict}", rows_of(table))
+
+
+def upsert(db: Database, into: str, table: pl.DataFrame) -> None:
+    """Insert rows, or set these columns of the rows that are there."""
+    insert(
+        db, into, table, "ON CONFLICT DO UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in table.columns)
+    )
+
+
+def listed(values: Iterable[object]) -> str:
+    return json.dumps(values.to_list() if isinstance(values, pl.Series) else list(values))
+
+
+def next_revision(db: Database) -> int:
+    revision: int = db.execute("UPDATE state SET revision = revision + 1 RETURNING revision").fetchall()[0][0]
+    return revision
+
+
+def stamp(time: datetime | None = None) -> int:
+    """A time as it is stored; by default, now."""
+    return ((time or datetime.now(UTC)) - _EPOCH) // _MICROSECOND
+
+
+def span(length: timedelta) -> int:
+    return length // _MICROSECOND
+
+
+def time_of(stored: int) -> datetime:
+    return _EPOCH + stored * _MICROSECOND

@@ -1,0 +1,72 @@
+"""A workspace's folder: its settings, its database and the locks that processes take turns with."""
+
+from contextlib import AbstractContextManager
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+from clamor.files import replacing
+from clamor.language.catalogue import Language, check_language
+from clamor.posts import InputError
+from clamor.read import ReadOptions
+from clamor.workspace.database import Database, migrate, transaction
+from clamor.workspace.settings import Settings, first_settings, read_settings
+
+SETTINGS, DATABASE = "clamor.toml", "clamor.db"
+
+
+class Workspace:
+    """It holds no connection, so any thread may use it."""
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder).expanduser()
+        if not (self.folder / SETTINGS).is_file():
+            raise InputError(f"{folder} is not a workspace: it has no {SETTINGS}. Make one with: clamor init {folder}")
+        migrate(self.folder / DATABASE)
+
+    def __repr__(self) -> str:
+        return f"<Workspace {self.folder}>"
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    @classmethod
+    def create(cls, folder: str | PathLike[str], brands: list[str], language: Language, timezone: str) -> "Workspace":
+        path = Path(folder).expanduser() / SETTINGS
+        if path.exists():
+            raise InputError(f"{folder} is a workspace already. To change it, edit {path}.")
+        if not all(name.strip() and name.isprintable() for name in brands):
+            raise InputError("--brand: give the brand's name, on one line.")
+        check_language(language)
+        text = first_settings(brands, language, ReadOptions(timezone=timezone).timezone)
+        try:
+            (path.parent / "inbox").mkdir(parents=True, exist_ok=True)
+            with replacing(path) as draft:
+                draft.write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
+        return cls(folder)
+
+    @property
+    def settings(self) -> Settings:
+        """As the file has them now."""
+        path = self.folder / SETTINGS
+        status = path.stat() if path.exists() else None
+        return _settings(path.absolute(), status and (status.st_mtime_ns, status.st_size))
+
+    def reading(self) -> AbstractContextManager[Database]:
+        return transaction(self.folder / DATABASE)
+
+    def writing(self) -> AbstractContextManager[Database]:
+        return transaction(self.folder / DATABASE, write=True)
+
+    def lock(self, job: str, timeout: float = -1) -> BaseFileLock:
+        """Held while a job runs that is too long for a transaction. The system frees it if the process dies."""
+        return FileLock(self.folder / ".locks" / job, timeout, preserve_lock_file=True)
+
+
+@lru_cache(16)
+def _settings(path: Path, version: object) -> Settings:
+    return read_settings(path)

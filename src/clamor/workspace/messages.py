@@ -1,0 +1,120 @@
+"""Alerts and digests in words. They are plain text, in which nothing that a post says can ping or be markup."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+from urllib.parse import quote
+
+import polars as pl
+
+from clamor.language.locale import Locale
+from clamor.trends.reasons import burst_reason, topic_reason
+from clamor.trends.series import tally
+from clamor.words import LINK, readable
+from clamor.workspace.admit import brand_names
+from clamor.workspace.corrections import Corrections
+from clamor.workspace.database import Database, one, select, stamp
+from clamor.workspace.settings import Settings
+from clamor.workspace.snapshot import alerts_in, answered_posts, findings_of
+
+LONGEST_QUOTE = 240  # three of these and their links fit Discord's 2,000 characters
+LONGEST_LINK = 250
+DIGEST_TOPICS = 3
+DAY = timedelta(days=1)
+# Chat services give these signs a meaning, so each becomes one that looks like it and has none.
+_DISARMED = str.maketrans(dict(zip("@<>[]*_`~|#&\\{}", "＠‹›［］∗＿ˋ～｜＃＆＼｛｝", strict=True)))
+_QUOTED = {"author": pl.String(), "url": pl.String(), "text": pl.String()}
+
+
+@dataclass(frozen=True)
+class Message:
+    title: str
+    body: str
+
+
+def inert(text: str, longest: int = LONGEST_QUOTE) -> str:
+    """Someone else's text on one line, without links, control characters, or signs that a chat service acts on."""
+    line = pl.select(readable(pl.lit(text)).str.replace_all(rf"{LINK}|\S+://\S*|[\s\p{{Cc}}\p{{Cf}}]", " ")).item()
+    line = " ".join(line.split()).translate(_DISARMED)
+    return line if len(line) <= longest else line[: longest - 1].rstrip() + "…"
+
+
+def headline(alert: Mapping[str, Any], locale: Locale) -> str:
+    """What an alert is about. It has a brand's and a topic's name as they are."""
+    topic = locale.name(alert["topic_name"] or "")
+    if alert["kind"] == "grave":
+        return locale.say("A grave post with wide reach")
+    if alert["kind"] == "negativity":
+        return (
+            locale.say("Negative posts have grown again")
+            if alert["follows"]
+            else locale.say("Negative posts have jumped")
+        )
+    return (
+        locale.say("“{topic}” has grown", topic=topic)
+        if alert["follows"]
+        else locale.say("“{topic}” is bursting", topic=topic)
+    )
+
+
+def alert_reason(alert: Mapping[str, Any], zone: str, locale: Locale) -> str:
+    """How much, against what is normal. `alert` is a row of `alerts_in`."""
+    if alert["kind"] == "grave":
+        return locale.say(
+            "It could reach about {audience} people, where the usual post reaches {usual}.",
+            audience=int(float(f"{alert['audience']:.2g}")),
+            usual=alert["usual_audience"],
+        )
+    size = locale.plural("That is {count} post.", "That is {count} posts.", alert["posts"])
+    return f"{burst_reason(alert, zone, locale.language)} {size}"
+
+
+def alert_message(db: Database, number: int, settings: Settings) -> Message:
+    locale, brand = Locale(settings.language), one(db, "SELECT brand FROM alerts WHERE alert = ?", number)
+    alert = alerts_in(db, Corrections.of(db, brand), "alert = ?", number).row(0, named=True)
+    if not one(db, "SELECT 1 FROM alerts WHERE live AND alert < ? AND ? IN (alert, follows)", number, alert["follows"]):
+        alert["follows"] = None  # to its readers this is the first
+    shown = "FROM alert_posts JOIN posts USING (number) WHERE alert = ? ORDER BY alert_posts.rowid"
+    quotes = (_quote(**post) for post in select(db, _QUOTED, shown, number).iter_rows(named=True))
+    title = inert(f"{brand}: {headline(alert, locale)}")
+    return Message(title, "\n\n".join([alert_reason(alert, settings.timezone, locale), *quotes]))
+
+
+def _quote(author: str | None, url: str | None, text: str) -> str:
+    said = f"“{inert(text)}”" + (f" — {inert(author, 60)}" if author else "")
+    if (
+        not url
+        or not re.fullmatch(r"https?://[\w.:-]+(/\S*)?", url)
+        or len(link := quote(url, ":/?=&%+")) > LONGEST_LINK
+    ):
+        return said
+    return f"{said}\n{link}"
+
+
+def digest_message(db: Database, end: datetime, settings: Settings) -> Message:
+    locale = Locale(settings.language)
+    brands = ("\n".join(_digest(db, brand, end, settings, locale)) for brand in brand_names(db, settings))
+    title = locale.say("Clamor: the day to {moment}", moment=locale.moment(end, settings.timezone))
+    return Message(title, "\n\n".join(brands) or title)
+
+
+def _digest(db: Database, brand: str, end: datetime, settings: Settings, locale: Locale) -> Iterator[str]:
+    within = "brand = ? AND created_at > ? AND created_at <= ?"
+    days = [answered_posts(db, within, brand, stamp(end - (ago + 1) * DAY), stamp(end - ago * DAY)) for ago in (0, 1)]
+    if days[0].is_empty():
+        yield locale.say("{brand}: no posts.", brand=inert(brand))
+        return
+    today, *earlier = (findings_of(db, brand, day, settings.timezone) for day in days if len(day))
+    for found in (today, *earlier):
+        figures = found.posts.filter(pl.col("set_aside").is_null()).select(tally()).row(0, named=True)
+        values = {"posts": locale.plural("{count} post", "{count} posts", figures["posts"])}
+        values |= {side: locale.percent(figures[side] / (figures["posts"] or 1)) for side in ("negative", "positive")}
+        yield (
+            locale.say("{brand}: {posts}, {negative} negative and {positive} positive.", brand=inert(brand), **values)
+            if found is today
+            else locale.say("The day before: {posts}, {negative} negative and {positive} positive.", **values)
+        )
+    for topic in today.topics.filter(pl.col("posts") > 0).head(DIGEST_TOPICS).iter_rows(named=True):
+        yield f"• {inert(locale.name(topic['topic_name']))}: {topic_reason(topic, settings.timezone, locale.language)}"

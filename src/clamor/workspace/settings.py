@@ -1,0 +1,81 @@
+"""`clamor.toml`: the brands, the sources, and where alerts go."""
+
+import json
+import tomllib
+from datetime import time
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
+
+from clamor.language.catalogue import Language
+from clamor.posts import InputError
+from clamor.query import parse
+from clamor.read import ReadOptions
+
+Item = TypeVar("Item")
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+OneOrMore = Annotated[tuple[Item, ...], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+BARS = {"low": 2.0, "normal": 1.0, "high": 0.6}  # what each sensitivity makes of the evidence that an alert needs
+
+
+def _query(query: str) -> str:
+    parse(query)
+    return query
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class BrandSettings(_Table):
+    name: Name
+    query: Annotated[str, AfterValidator(_query)] | None = None
+    own: OneOrMore[Name] = ()
+    alerts: bool = True
+
+    @property
+    def sought(self) -> str:
+        """What a source looks for."""
+        return self.query or '"' + self.name.replace('"', " ").replace("*", " ") + '"'
+
+
+class AlertSettings(_Table):
+    to: OneOrMore[Name] = ()
+    sensitivity: Literal["low", "normal", "high"] = "normal"
+    digest: time | None = None
+
+
+class Settings(_Table):
+    timezone: Annotated[str, AfterValidator(lambda zone: ReadOptions(timezone=zone).timezone)] = "UTC"
+    language: Language = "en"
+    brands: OneOrMore[BrandSettings] = ()
+    sources: OneOrMore[dict[str, Any]] = ()
+    alerts: AlertSettings = AlertSettings()
+
+    def brand(self, name: str) -> BrandSettings:
+        """A brand that only a file named has the defaults."""
+        return next((each for each in self.brands if each.name.lower() == name.lower()), BrandSettings(name=name))
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except (tomllib.TOMLDecodeError, UnicodeError, OSError) as error:
+        raise InputError(f"{path}: {error}.") from error
+    except ValidationError as error:
+        fault = error.errors()[0]  # without its value, which may be a secret
+        place = " ".join(f"no. {part + 1}" if isinstance(part, int) else part for part in fault["loc"])
+        cause = "there is no such setting" if fault["type"] == "extra_forbidden" else fault["msg"]
+        raise InputError(f"{path}, {place}: {cause.removeprefix('Value error, ').lstrip('-').rstrip('.')}.") from None
+
+
+def first_settings(brands: list[str], language: Language, timezone: str) -> str:
+    """The text of a new `clamor.toml`."""
+    from clamor.sources import EXAMPLES
+
+    tables = [f"[[brands]]\nname = {json.dumps(name, ensure_ascii=False)}\n" for name in brands]
+    first, *others = tables or ['# [[brands]]\n# name = "Acme"\n']
+    template = Path(__file__).with_name("clamor.toml").read_text(encoding="utf-8")
+    rest = "".join(f"\n{table}" for table in others)
+    return template.format(language=language, timezone=timezone, first=first, others=rest, sources=EXAMPLES.strip())

@@ -1,0 +1,159 @@
+"""Bringing the answers up to date, in steps that each take effect whole.
+
+One process at a time works out a step, outside any transaction, so that others can store posts and edits meanwhile.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import polars as pl
+from filelock import Timeout
+
+from clamor.encode.packed import model_version
+from clamor.pipeline import Past, Update, update_brand
+from clamor.posts import TIME
+from clamor.topics.known import Known, with_centres
+from clamor.topics.themes import nearest_themes
+from clamor.workspace import context
+from clamor.workspace.alerts import open_episodes, raise_alerts
+from clamor.workspace.answers import store_answers, store_vectors
+from clamor.workspace.corrections import Corrections
+from clamor.workspace.database import AMONG, Database, column, listed, next_revision, one, select, upsert
+from clamor.workspace.edits import spread_whole_topics
+from clamor.workspace.folder import Workspace
+from clamor.workspace.relearn import lesson_of, relearn_some, to_relearn
+from clamor.workspace.settings import BARS
+
+POSTS_AT_ONCE = 100_000  # this many take about 1.5 GB
+TOPICS_AT_ONCE, MEMBERS = 1000, 30  # when centres are made again
+_PENDING = {"ticket": pl.Int64(), "number": pl.Int64(), "created_at": TIME, "watched": pl.Boolean()}
+_STALE = "FROM topics WHERE (model IS NULL OR model < ?1 OR model > ?1) AND voices > 0"
+
+
+def update(workspace: Workspace, progress: Callable[[str, float], None] = lambda step, done: None) -> None:
+    """Do all that is left to do."""
+    with workspace.reading() as db:
+        total = waiting(db)
+    while step(workspace):
+        with workspace.reading() as db:
+            progress("Analysing" if waiting(db) else "Learning", 1 - waiting(db) / max(total, waiting(db), 1))
+
+
+def waiting(db: Database) -> int:
+    """How many posts have no answers yet."""
+    count: int = one(db, "SELECT count(*) FROM pending")
+    return count
+
+
+def step(workspace: Workspace, *, relearn: bool = True) -> bool:
+    """Do the most urgent piece of work, or give another process a moment to. False if there is none."""
+    if not _next_job(workspace, relearn):
+        return False
+    with suppress(Timeout), workspace.lock("update", timeout=0.25):
+        if job := _next_job(workspace, relearn):
+            job()
+    return True
+
+
+def _next_job(workspace: Workspace, relearn: bool) -> Callable[[], None] | None:
+    with workspace.reading() as db:
+        if stale := one(db, f"SELECT brand {_STALE} LIMIT 1", model_version()):
+            return lambda: _answer(workspace, stale, recentre=True)
+        if brand := one(db, "SELECT brand FROM pending ORDER BY ticket LIMIT 1"):
+            return lambda: _answer(workspace, brand, recentre=False)
+        if one(db, "SELECT 1 FROM labels WHERE whole_topic LIMIT 1"):
+            return lambda: spread_whole_topics(workspace)
+        if relearn and (taught := to_relearn(db, workspace.settings)):
+            return lambda: relearn_some(workspace, taught)
+    return None
+
+
+def _answer(workspace: Workspace, name: str, recentre: bool) -> None:
+    """Run the pipeline on the brand's earliest pending posts or, to `recentre` topics, on some of their posts."""
+    settings = workspace.settings
+    own = settings.brand(name)
+    with workspace.reading() as db:
+        most = 0 if recentre else POSTS_AT_ONCE
+        pending = select(db, _PENDING, "FROM pending WHERE brand = ? ORDER BY created_at LIMIT ?", name, most)
+        stale = column(db, f"SELECT topic {_STALE} AND brand = ?2 LIMIT {TOPICS_AT_ONCE}", model_version(), name)
+        corrections, known, lesson = Corrections.of(db, name), context.known_topics(db, name), lesson_of(db, name, own)
+        earlier = context.company(db, name, pending["created_at"]).union(
+            corrections.labels.filter("moved")["number"].drop_nulls().tail(context.MOVES_FOLLOWED),
+            *(context.members_of(db, name, topic, MEMBERS) for topic in stale),
+        )
+        fresh = context.with_copies_topics(db, name, context.rows_numbered(db, pending["number"]))
+        fresh = fresh.join(pending.select("number", "watched"), on="number").with_columns(fresh=True)
+        rows = pl.concat(
+            [fresh.drop("encoding"), context.rows_numbered(db, earlier.difference(pending["number"]))], how="diagonal"
+        )
+        brand = context.brand_of(db, name, rows, corrections)
+        episodes = open_episodes(db, name, pending["created_at"])
+    found = None
+    if len(rows):
+        past = Past(known, list(episodes.values()), corrections.correct)
+        found = update_brand(brand, past, context.stages_for(own), own.own, None, BARS[settings.alerts.sensitivity])
+        topics = with_centres(found.named, found.brand, found.posts["topic"])
+    with workspace.writing() as db:
+        revision = next_revision(db)
+        db.execute(f"UPDATE topics SET voices = 0 WHERE brand = ? AND topic IN {AMONG}", (name, listed(stale)))
+        if found:
+            # A source may have deleted a post in the meantime.
+            numbers = listed(found.posts.filter("in_input")["number"])
+            stored = column(db, f"SELECT number FROM posts WHERE number IN {AMONG}", numbers)
+            posts = found.posts.with_row_index("row").filter("in_input", pl.col("number").is_in(stored))
+            _store_posts(db, found, posts, revision)
+            _store_topics(db, name, topics, posts, known, revision)
+            raise_alerts(db, settings, found, list(episodes), corrections)
+        db.execute(f"DELETE FROM pending WHERE ticket IN {AMONG}", (listed(pending["ticket"]),))
+        # A brand's first answers are of the current lesson; later ones leave it to relearning to say so.
+        db.execute("UPDATE brands SET lesson = ? WHERE name = ? AND answered = 0", (lesson, name))
+        db.execute("UPDATE brands SET answered = answered + ? WHERE name = ?", (len(pending), name))
+        if not known.themed:
+            db.execute("UPDATE brands SET themed_at = answered WHERE name = ?", (name,))
+
+
+def _store_posts(db: Database, found: Update, posts: pl.DataFrame, revision: int) -> None:
+    fresh = posts.filter("fresh")
+    store_answers(db, fresh.with_columns(theme=pl.when(pl.col("topic").is_null()).then("theme")), revision)
+    store_vectors(db, found.brand, fresh)
+    joined = posts.filter(pl.col("kept").is_null(), pl.col("topic").is_not_null(), ~pl.col("fresh"))
+    db.executemany(
+        f"""UPDATE answers SET topic = ?, typical = ?, theme = NULL, revision = {revision}
+        WHERE topic IS NULL AND number IN (SELECT number FROM posts WHERE brand = ? AND digest = ?)""",
+        joined.unique("digest").select("topic", "typical", "brand", "digest").iter_rows(),
+    )
+
+
+def _store_topics(
+    db: Database, brand: str, topics: pl.DataFrame, posts: pl.DataFrame, known: Known, revision: int
+) -> None:
+    upsert(db, "topics", topics.with_columns(brand=pl.lit(brand), model=model_version()))
+    joined = listed(posts.filter("fresh")["topic"].drop_nulls().unique())
+    db.execute(f"UPDATE topics SET revision = ? WHERE brand = ? AND topic IN {AMONG}", (revision, brand, joined))
+    new = len(topics.join(known.topics, on="topic", how="anti"))
+    db.execute("UPDATE brands SET last_topic = ? WHERE name = ?", (known.last_number + new, brand))
+    if not known.themed:
+        _store_themes(db, brand, posts, known, revision)
+
+
+def _store_themes(db: Database, brand: str, posts: pl.DataFrame, known: Known, revision: int) -> None:
+    """Themes were drawn anew from `posts`. Other topics take the nearest, and other one-offs follow their theme."""
+    seen = posts.drop_nulls("topic").unique("topic").select("topic", "theme")
+    themed = context.known_topics(db, brand).centred.drop("theme").join(seen, on="topic", how="left")
+    others = Known(themed.filter(pl.col("theme").is_null()))
+    if len(others.topics) and len(others.topics) < len(themed):
+        nearest = nearest_themes(others.meanings, Known(themed.drop_nulls("theme")))
+        seen = pl.concat([seen, others.topics.select("topic", theme=nearest)])
+    upsert(db, "topics", seen.with_columns(brand=pl.lit(brand)))
+    heirs = known.topics.join(seen, on="topic").group_by("theme").agg(pl.col("theme_right").mode().sort().first())
+    earlier = select(
+        db,
+        {"number": pl.Int64(), "theme": pl.String()},
+        "FROM answers WHERE brand = ? AND topic IS NULL AND revision < ?",
+        *(brand, revision),
+    )
+    themes = earlier.join(heirs, on="theme", how="left").join(
+        posts.select("number", drawn="theme"), on="number", how="left"
+    )
+    changed = themes.select(new=pl.coalesce("drawn", "theme_right", "theme"), number="number")
+    db.executemany(f"UPDATE answers SET theme = ?, revision = {revision} WHERE number = ?", changed.iter_rows())

@@ -1,0 +1,167 @@
+"""The monitor: sources store posts, each in a thread of its own, while this one answers them and sends alerts."""
+
+import json
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from hashlib import sha256
+
+from filelock import Timeout
+
+from clamor.posts import InputError
+from clamor.sources import Batch, Followed, Source, SourceError, sources_from
+from clamor.workspace.admit import admit, brand_names, numbers_of, routed
+from clamor.workspace.database import StorageError, next_revision, one, span, stamp
+from clamor.workspace.folder import Workspace
+from clamor.workspace.outbox import deliver, post_digest, post_notice
+from clamor.workspace.purge import remove
+from clamor.workspace.settings import Settings
+from clamor.workspace.update import step
+
+BEAT = 0.2  # seconds between looks at what is due
+GATHER = 20  # seconds for which new posts wait for the rest of their poll, since pages may come newest first
+FAILURES_TO_TELL = 3  # in a row, before a source's failure is sent like an alert
+STORAGE_PAUSE = 30  # seconds
+
+
+@dataclass(frozen=True)
+class Event:
+    """A line for the user. A `fault` is something that did not work."""
+
+    text: str
+    fault: bool = False
+
+
+@dataclass
+class Monitor:
+    workspace: Workspace
+    tell: Callable[[Event], None]
+    stop: threading.Event
+    _settings: Settings | None = None
+    _sources: list[Source] = field(default_factory=list)
+    _polls: dict[str, tuple[float, Future[None]]] = field(default_factory=dict)  # the latest, and when it began
+
+    def once(self) -> None:
+        """Poll every source, answer what came, and send what is due."""
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(self._poll, self._current_sources()))
+        while step(self.workspace, relearn=False):
+            pass
+        self._send(patient=False)
+        while step(self.workspace):
+            pass
+
+    def run(self) -> None:
+        """Go on until `stop` is set. Bad settings or a full disk are told of, and waited out."""
+        self._current_sources()
+        with ThreadPoolExecutor(64) as pool:
+            try:
+                last_fault = None
+                while not self.stop.is_set():
+                    try:
+                        pause, last_fault = 0 if self._beat(pool) else BEAT, None
+                    except (InputError, OSError) as error:
+                        if str(error) != last_fault:
+                            self.tell(Event(last_fault := str(error), fault=True))
+                        pause = STORAGE_PAUSE if isinstance(error, StorageError | OSError) else BEAT
+                    self.stop.wait(pause)
+            finally:
+                self.stop.set()
+
+    def _beat(self, pool: ThreadPoolExecutor) -> bool:
+        """Whether there was work to do."""
+        now, gathering = time.monotonic(), False
+        for source in self._current_sources():
+            began, poll = self._polls.get(source.name, (-source.every + now, None))
+            if poll is not None and not poll.done():
+                gathering |= now - began < GATHER
+            elif now - began >= source.every:
+                self._polls[source.name] = now, pool.submit(self._poll, source)
+        if gathering and time.monotonic() % GATHER > 1:
+            return False
+        worked = step(self.workspace)
+        self._send(patient=True)
+        return worked
+
+    def _current_sources(self) -> list[Source]:
+        settings = self.workspace.settings
+        if self._settings is None or settings.sources != self._settings.sources:
+            self._sources = sources_from(settings.sources, self.workspace.folder)
+        self._settings = settings
+        return self._sources
+
+    def _send(self, patient: bool) -> None:
+        post_digest(self.workspace)
+        sent, faults = deliver(self.workspace, patient=patient)
+        for event in (*(Event(f"Sent: {title}") for title in sent), *(Event(fault, fault=True) for fault in faults)):
+            self.tell(event)
+
+    def _poll(self, source: Source) -> None:
+        """Never raises, so that no source can stop another. One that another process is polling is left to it."""
+        try:
+            with suppress(Timeout), self.workspace.lock(sha256(source.name.encode()).hexdigest()[:16], timeout=0):
+                self._fetch(source)
+        except (SourceError, InputError, OSError) as error:
+            self._failed(source, str(error), getattr(error, "retry_after", None))
+        except Exception as error:  # its message could hold a secret
+            self._failed(source, f"Clamor could not make sense of the reply ({type(error).__name__}).", None)
+
+    def _fetch(self, source: Source) -> None:
+        settings, new = self.workspace.settings, 0
+        with self.workspace.reading() as db:
+            names = [brand.name for brand in settings.brands] or brand_names(db, settings)
+            row = db.execute("SELECT cursor, wait_until, error FROM sources WHERE name = ?", (source.name,)).fetchone()
+        cursor, wait_until, error = row or ("{}", None, None)
+        if wait_until and wait_until > stamp():
+            self.tell(Event(f"{source.name}: not polled, since the service asked for a pause. {error}", fault=True))
+            return
+        brands = [Followed(name, settings.brand(name).sought, settings.brand(name).own) for name in names]
+        for batch in source.poll(brands, json.loads(cursor)):
+            new += self._store(source, batch, settings)
+            for note in batch.notes:
+                self.tell(Event(f"{source.name}: {note}"))
+            if self.stop.is_set():
+                break
+        with self.workspace.writing() as db:
+            db.execute(
+                """INSERT INTO sources (name, polled_at, worked_at) VALUES (?1, ?2, ?2) ON CONFLICT DO UPDATE
+                SET polled_at = ?2, worked_at = ?2, wait_until = NULL, failures = 0, error = NULL""",
+                (source.name, stamp()),
+            )
+            if error:
+                next_revision(db)
+        if new or error:
+            self.tell(Event(f"{source.name}: {new:,} new {'post' if new == 1 else 'posts'}."))
+
+    def _store(self, source: Source, batch: Batch, settings: Settings) -> int:
+        """The cursor moves in the same transaction as its posts."""
+        with self.workspace.writing() as db:
+            new = admit(db, routed(db, settings, batch.posts), watched=True, editable=batch.editable)
+            remove(db, numbers_of(db, batch.deleted), for_good=False)
+            db.execute(
+                """INSERT INTO sources (name, cursor, posts) VALUES (?1, ?2, ?3)
+                ON CONFLICT DO UPDATE SET cursor = ?2, posts = posts + ?3""",
+                (source.name, json.dumps(batch.cursor), new),
+            )
+            if note := " ".join(batch.notes):
+                if note != one(db, "SELECT note FROM sources WHERE name = ?", source.name):
+                    post_notice(db, settings, f"{source.name}: {note}")
+                db.execute("UPDATE sources SET note = ?, noted_at = ? WHERE name = ?", (note, stamp(), source.name))
+        return new
+
+    def _failed(self, source: Source, error: str, retry_after: float | None) -> None:
+        self.tell(Event(f"{source.name}: {error}", fault=True))
+        wait_until = retry_after and stamp() + span(timedelta(seconds=retry_after))
+        with suppress(InputError), self.workspace.writing() as db:
+            db.execute(
+                """INSERT INTO sources (name, polled_at, wait_until, error, failures) VALUES (?1, ?2, ?3, ?4, 1)
+                ON CONFLICT DO UPDATE SET polled_at = ?2, wait_until = ?3, error = ?4, failures = failures + 1""",
+                (source.name, stamp(), wait_until, error),
+            )
+            next_revision(db)
+            if one(db, "SELECT failures FROM sources WHERE name = ?", source.name) == FAILURES_TO_TELL:
+                post_notice(db, self.workspace.settings, f"{source.name}: {error}")
