@@ -1,11 +1,12 @@
-"""The alternatives, as their own documentation would have a user run them: `python -m benchmarks.peers NAME FILE OUT`.
+"""The alternatives, as their documentation would have a user run them: `python -m benchmarks.peers NAME FILE... OUT`.
 
-Each reads a CSV file of posts and writes a CSV file of answers. They need the `peers` dependency group.
+Each reads CSV files of posts and writes a CSV file of answers. They need the `peers` dependency group.
 """
 
 import sys
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -19,24 +20,30 @@ def distil_static_model() -> None:
     distill(model_name=TEACHER, pca_dims=256).save_pretrained(str(STATIC_MODEL))
 
 
-def static(texts: list[str]) -> pl.DataFrame:
-    """The fastest stack that we know: model2vec vectors, EVoC clusters and VADER sentiment."""
+def static(posts: pl.DataFrame) -> pl.DataFrame:
+    """The fastest stack that we know: model2vec vectors, EVoC clusters and VADER sentiment.
+
+    All posts are encoded in one call. Topics are a brand's own, so EVoC runs once for each brand.
+    """
     from evoc import EVoC
     from model2vec import StaticModel
     from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-    topics = EVoC().fit_predict(StaticModel.from_pretrained(STATIC_MODEL).encode(texts))
+    texts = posts["text"].to_list()
+    vectors, topics = StaticModel.from_pretrained(STATIC_MODEL).encode(texts), np.full(len(texts), -1)
+    for rows in posts.with_row_index().group_by("brand").agg("index")["index"]:
+        topics[rows] = EVoC().fit_predict(vectors[rows])
     vader = SentimentIntensityAnalyzer()
     scores = pl.Series([vader.polarity_scores(text)["compound"] for text in texts])
     sentiment = pl.when(scores >= 0.05).then(pl.lit("positive")).when(scores <= -0.05).then(pl.lit("negative"))
     return pl.select(topic=pl.Series(topics).replace(-1, None), sentiment=sentiment.otherwise(pl.lit("neutral")))
 
 
-def bertopic(texts: list[str]) -> pl.DataFrame:
+def bertopic(posts: pl.DataFrame) -> pl.DataFrame:
     """BERTopic with its multilingual defaults. It gives no sentiment."""
     from bertopic import BERTopic
 
-    topics, _ = BERTopic(language="multilingual").fit_transform(texts)
+    topics, _ = BERTopic(language="multilingual").fit_transform(posts["text"].to_list())
     return pl.select(topic=pl.Series(topics).replace(-1, None))
 
 
@@ -45,7 +52,7 @@ if __name__ == "__main__":
     if name == "prepare":
         distil_static_model()
     else:
-        posts = pl.read_csv(paths[0], infer_schema=False)
-        answers = {"static": static, "bertopic": bertopic}[name](posts["text"].to_list())
-        Path(paths[1]).mkdir(exist_ok=True)
-        posts.hstack(answers).write_csv(Path(paths[1]) / "posts.csv")
+        posts = pl.concat(pl.read_csv(path, infer_schema=False) for path in paths[:-1])
+        answers = {"static": static, "bertopic": bertopic}[name](posts)
+        Path(paths[-1]).mkdir(exist_ok=True)
+        posts.select("brand", "id", "text").hstack(answers).write_csv(Path(paths[-1]) / "posts.csv")

@@ -1,9 +1,10 @@
-"""Clamor beside its peers, whole process, on the Tesla stream: `python -m benchmarks.speed DATA`."""
+"""Clamor beside its peers, on real streams and on awkward shapes: `python -m benchmarks.speed DATA`."""
 
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -12,52 +13,154 @@ from typing import Annotated
 import polars as pl
 import typer
 
-from benchmarks.peers import STATIC_MODEL
+from benchmarks.peers import STATIC_MODEL, TEACHER
+from clamor.encode.model import load_model
+from clamor.encode.pieces import split_pieces
+from clamor.words import split_words
 
-SAMPLE = 10_000
+Command = list[str | Path]
+
+TESLA, REPLAB = "streams/tesla_2022.csv.gz", ("replab/fit.csv.gz", "replab/check.csv.gz")
+TEXT = pl.col("text")
+NUMBER = pl.int_range(pl.len())
+# Inputs that are made from the Tesla posts, shuffled.
+SAMPLES: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
+    "10000": lambda posts: posts.head(10_000),
+    "100": lambda posts: posts.head(100),
+}
+SHAPES: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
+    "brands": lambda posts: posts.head(20_000).with_columns(brand=pl.format("Brand {}", NUMBER % 1000)),
+    "long": lambda posts: posts.group_by(n=NUMBER // 40, maintain_order=True).agg(
+        pl.exclude("text").first(), TEXT.str.join(" ")
+    ),
+    "giant": lambda posts: posts.head(20_000).with_columns(
+        pl.format("My car caught fire at the charger and support will not answer. {}", TEXT.str.tail(25)).alias("text")
+    ),
+    "copies": lambda posts: posts.head(20_000).with_columns(TEXT.first()),
+}
+ROWS = ["tesla", "replab", *SAMPLES, *SHAPES, "help", "encoding"]
+
+TEACHER_SAMPLE = 2000
+# A piece passes two blocks of a 192-512-192 perceptron and a 5-tap convolution; a post, the layers after pooling.
+PRODUCTS_PER_PIECE = 2 * (2 * 192 * 512 + 5 * 192) + 192
+PRODUCTS_PER_POST = 2 * 192 * 192 + 384 * 1024 + 1408 * 205
 
 
-def run(command: list[str | Path]) -> tuple[float, float]:
-    """Seconds and peak gigabytes of one process."""
+def run(command: Command) -> tuple[float, float, float]:
+    """Seconds, processor seconds and peak gigabytes of one Python process."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", *command], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    errors = process.stderr.read()
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+        raise subprocess.CalledProcessError(process.returncode, command, stderr=errors)
+    memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, memory
+
+
+def show(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def compare(row: str, commands: dict[str, Command], repeats: int, out: Path | None = None) -> None:
+    """A line for each stack, Clamor first. They take turns, so that a slow minute falls on all of them."""
+    runs: dict[str, list[tuple[float, float, float]]] = {stack: [] for stack in commands}
+    failures = {}
+    for turn in range(repeats):
+        for stack, command in commands.items():
+            if turn and stack == "bertopic":
+                continue
+            try:
+                runs[stack].append(run([*command, out / stack] if out else command))
+            except subprocess.CalledProcessError as error:
+                failures[stack] = error.stderr.decode().strip().rpartition("\n")[2][:80]
+    for stack in commands:
+        if stack in failures:
+            show(row, stack, "", f"fails: {failures[stack]}", *[""] * 5)
+            if stack == "clamor":
+                raise SystemExit(1)
+            continue
+        seconds, processor, memory = map(median, zip(*runs[stack], strict=True))
+        ours = median(each[0] for each in runs["clamor"])
+        posts, *shape = _shape_of(out / stack) if out else ("", "", "")
+        cost = f"{seconds:.3g}", f"{seconds / ours:.1f}×", f"{processor:.3g}", f"{memory:.2f}" if out else ""
+        show(row, stack, posts, *cost, *shape)
+
+
+def _shape_of(out: Path) -> tuple[str, str, str]:
+    """The number of posts, the share with no topic, and the share in the largest."""
+    posts = pl.read_csv(out / "posts.csv", infer_schema=False, columns=["brand", "topic"])
+    largest = posts.drop_nulls("topic").group_by("brand", "topic").len()["len"].max() or 0
+    return f"{len(posts):,}", f"{posts['topic'].null_count() / len(posts):.0%}", f"{largest / len(posts):.1%}"
+
+
+def encoding(texts: pl.Series, repeats: int) -> None:
+    """From texts to vectors with the model loaded, on all cores. The teacher is given only a sample."""
+    model = load_model()
+    ours = len(texts) / median(_seconds(lambda: model.encode(split_words(texts))) for _ in range(repeats))
+    pieces = split_pieces(split_words(texts), model.vocabulary).lengths.mean()
+
+    from sentence_transformers import SentenceTransformer
+
+    teacher, sample = SentenceTransformer(TEACHER, device="cpu"), texts.head(TEACHER_SAMPLE).to_list()
+    teacher.encode(sample[:64])
+    theirs = len(sample) / _seconds(lambda: teacher.encode(sample))
+    products = pieces * PRODUCTS_PER_PIECE + PRODUCTS_PER_POST
+    print(
+        f"\nEncoding: {ours:,.0f} posts a second, against {theirs:,.0f} for sentence-transformers: "
+        f"{ours / theirs:.0f}×. A post has {pieces:.1f} pieces and takes {products / 1e6:.1f} million int8 "
+        f"multiply-adds, which makes {ours * products / 1e9:.0f} billion a second."
+    )
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
 def main(
     data: Annotated[Path, typer.Argument(exists=True, help="The data folder.")],
-    repeats: Annotated[int, typer.Option(help="Runs of Clamor and of the static stack; BERTopic runs once.")] = 3,
-    bertopic: Annotated[bool, typer.Option(help="BERTopic takes minutes.")] = True,
+    only: Annotated[list[str] | None, typer.Option(help=f"Any of: {', '.join(ROWS)}.")] = None,
+    repeats: Annotated[int, typer.Option(min=1, help="Runs of each. BERTopic and the awkward shapes run once.")] = 3,
+    bertopic: Annotated[bool, typer.Option(help="Also run BERTopic on 10,000 posts, which takes minutes.")] = False,
 ) -> None:
-    """Print a table of median times, peak memory and the shape of the topics."""
+    """Print a table of median times, peak memory and the shape of the topics, whole process."""
+    if unknown := set(only or ()) - set(ROWS):
+        raise typer.BadParameter(f"There is no row {min(unknown)}.", param_hint="--only")
+    rows = only or ROWS
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     if not STATIC_MODEL.exists():
-        run(["benchmarks.peers", "prepare"])
+        run(["-m", "benchmarks.peers", "prepare"])
+    tesla = pl.read_csv(data / TESLA, infer_schema=False).sample(fraction=1, shuffle=True, seed=0)
+    show("Input", "Stack", "Posts", "Seconds", "Against Clamor", "CPU seconds", "Peak GB", "One-offs", "Largest topic")
+    show(*["---"] * 9)
     with TemporaryDirectory() as scratch:
-        whole, sample, out = data / "streams/tesla_2022.csv.gz", Path(scratch, "sample.csv"), Path(scratch, "out")
-        pl.read_csv(whole, infer_schema=False).sample(SAMPLE, seed=0).write_csv(sample)
-        run(["benchmarks.peers", "static", sample, out])  # fills the disk's cache and numba's
-        print("| Stack | Posts | Seconds | Against Clamor | Peak GB | One-offs | Largest topic |\n" + "|---" * 7 + "|")
-        for posts, stacks in ((sample, ["clamor", "static", *["bertopic"] * bertopic]), (whole, ["clamor", "static"])):
-            times = {}
-            for stack in stacks:
-                command = (
-                    ["clamor", "analyze", posts, "--out"] if stack == "clamor" else ["benchmarks.peers", stack, posts]
-                )
-                seconds, memory = zip(
-                    *(run([*command, out]) for _ in range(1 if stack == "bertopic" else repeats)), strict=True
-                )
-                times[stack] = median(seconds)
-                topics = pl.read_csv(out / "posts.csv", infer_schema=False)["topic"]
-                largest = topics.drop_nulls().value_counts()["count"].max()
-                print(
-                    f"| {stack} | {len(topics):,} | {times[stack]:.1f} | {times[stack] / times['clamor']:.1f}× "
-                    f"| {max(memory):.2f} | {topics.null_count() / len(topics):.0%} | {largest / len(topics):.1%} |",
-                    flush=True,
-                )
+        out, warm = Path(scratch), False
+        for row in rows:
+            if row == "help":
+                compare(row, {"clamor": ["-m", "clamor", "--help"], "typer": ["-c", "import typer"]}, 5 * repeats)
+            if row in ("help", "encoding"):
+                continue
+            files = [data / TESLA] if row == "tesla" else [data / name for name in REPLAB]
+            if make := (SAMPLES | SHAPES).get(row):
+                files = [out / f"{row}.csv"]
+                make(tesla).write_csv(files[0])
+            if not warm:  # fills the disk's cache, Python's and numba's
+                tesla.head(500).write_csv(warm := out / "warm.csv")
+                for stack, command in _commands([warm], "static").items():
+                    run([*command, out / stack])
+            peers = ["static", "bertopic"] if bertopic and row == "10000" else ["static"]
+            compare(row, _commands(files, *peers), 1 if row in SHAPES else repeats, out)
+    if "encoding" in rows:
+        encoding(tesla["text"], repeats)
+
+
+def _commands(files: list[Path], *peers: str) -> dict[str, Command]:
+    """Each lacks only the folder to write to."""
+    ours: Command = ["-m", "clamor", "analyze", *files, "--out"]
+    return {"clamor": ours} | {peer: ["-m", "benchmarks.peers", peer, *files] for peer in peers}
 
 
 if __name__ == "__main__":
