@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Literal, get_args
@@ -12,7 +12,7 @@ import polars as pl
 
 from clamor.brand import Brand, Method
 from clamor.files import replacing
-from clamor.intake import Progress, each_brand, read_themes, take_in
+from clamor.intake import Progress, each_brand, map_brands, read_themes, take_in
 from clamor.language.catalogue import Language, check_language
 from clamor.pipeline import OURS, Findings, analyze_brand
 from clamor.posts import ANSWER, LABEL, POST, InputError
@@ -124,7 +124,9 @@ def analyze(
     reading, brands = take_in(sources, labels, options, progress)
     stages = _stages(method, query, brands)
     examples = None if themes is None else read_themes(themes)
-    findings = [analyze_brand(each, stages, own, timezone, examples) for each in each_brand(brands, progress)]
+    work = partial(analyze_brand, method=stages, own=own, zone=timezone, themes=examples)
+    # The papers' methods set warning filters and thread limits for the whole process, so their brands take turns.
+    findings = map_brands(work, brands, progress) if method == "clamor" else [*map(work, each_brand(brands, progress))]
     analysis = Analysis(reading, findings, inputs, timezone, language)
     if out is not None:
         progress("Writing", 1)
