@@ -128,7 +128,13 @@ def rising_words(stream: Stream) -> Iterator[tuple[int, int, int, Ints]]:
             last + 1 - first, ends[post] - starts[post], earlier, starts[post] - histories[post], WORD_SHARE
         )
         ratio *= fresh_before[last + 1] > fresh_before[first]
-        rising = {"tick": stream.ticks[post], "window": window, "word": word, "first": first, "last": last}
+        rising = {
+            "tick": stream.ticks[post],
+            "window": np.full(len(last), window),
+            "word": word,
+            "first": first,
+            "last": last,
+        }
         found.append(
             pl.DataFrame(rising | {"ratio": ratio}).filter(pl.col("ratio") >= min(stream.bar, 1) * WORD_EVIDENCE)
         )
