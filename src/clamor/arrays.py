@@ -68,7 +68,10 @@ def columns(table: csr_array, wanted: Ints) -> csr_array:
 
 def numbered(values: pl.Series) -> Ints:
     """Each value's place among the distinct values in rising order, or -1 for null."""
-    return (values.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
+    if not values.count():
+        return np.full(len(values), -1)
+    ranks = values.rank("dense")
+    return (ranks.fill_null(0) if ranks.has_nulls() else ranks).to_numpy().astype(np.int64) - 1
 
 
 def numbered_apart(values: pl.Series) -> Ints:

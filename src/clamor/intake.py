@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 Progress = Callable[[str, float], None]  # is told the current step, and the share of the work that is done
 ENCODING_SHARE = 0.5  # of a brand's time, roughly
 SMALL_BRAND = 10_000  # posts; a larger one can keep the cores busy on its own
-POSTS_PER_ROUND = 50_000  # of small brands, which bounds the vectors that are held at once
+POSTS_PER_ROUND = 100_000  # of small brands, which bounds the vectors that are held at once
 
 
 def take_in(

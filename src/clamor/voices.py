@@ -68,15 +68,21 @@ def wording(text: pl.Expr) -> pl.Expr:
 
 def hear(wordings: pl.Series, brand: str, advance: Callable[[float], None], stored: pl.Series | None = None) -> Voices:
     """Read each distinct wording, unless its packed encoding is `stored`. `advance` is told each share that is done."""
-    return hear_together({brand: wordings}, advance)[0]
+    return hear_together({brand: wordings}, advance, stored)[0]
 
 
-def hear_together(wordings: Mapping[str, pl.Series], advance: Callable[[float], None]) -> list[Voices]:
+def hear_together(
+    wordings: Mapping[str, pl.Series], advance: Callable[[float], None], stored: pl.Series | None = None
+) -> list[Voices]:
     """What `hear` gives for each brand. Small brands share most of their words, and fill the model's batches."""
     every = pl.concat(wordings.values())
     texts = numbered(every)
-    words = split_words(every.gather(np.unique(texts, return_index=True)[1]))
-    encoded = load_model().encode(words, lambda count: advance(count / len(words)))
+    firsts = np.unique(texts, return_index=True)[1]
+    words = split_words(every.gather(firsts))
+    if stored is not None and stored.count():
+        encoded = _completed(words, stored.gather(firsts))
+    else:
+        encoded = load_model().encode(words, lambda count: advance(count / len(words)))
 
     def voices_of(brand: str, text_of_post: Ints) -> Voices:
         kept, first_post, of_post = np.unique(text_of_post, return_index=True, return_inverse=True)

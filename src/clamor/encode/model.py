@@ -17,7 +17,7 @@ from clamor.words import LINK, MENTION, Words
 
 WEIGHTS = Path(__file__).parent / "weights"
 PIECES_PER_BATCH = 768  # a batch's activations then stay in a core's own cache
-TEXTS_PER_ROUND = 50_000  # bounds the memory that pieces take
+TEXTS_PER_ROUND = 100_000  # bounds the memory that pieces take
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def group_posts(brand: Brand) -> pl.Series:
 def _link(brand: Brand, space: Space, voices: Ints, cut: float = CUT) -> Ints:
     if len(voices) < 2:
         return np.arange(len(voices))
-    tree = linkage(1 - same_topic(block_of(brand, space, voices)).astype(float), "average")
+    tree = linkage(np.subtract(1, same_topic(block_of(brand, space, voices)), dtype=float), "average")
     groups = fcluster(tree, 1 - cut, "distance") - 1
     return _join_translations(groups, space.meaning[voices], brand.voices.language[voices])
 

@@ -1,11 +1,12 @@
 """The phrases that a group of voices uses and the others do not."""
 
 import re
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from clamor.arrays import Ints, numbered, spans
+from clamor.arrays import Flags, Ints, numbered, spans
 from clamor.language import vague_words
 from clamor.posts import NO_BRAND
 from clamor.terms import is_content, names_brand, stem
@@ -47,16 +48,12 @@ def best_phrases(voices: Voices, sample: Ints, groups: Ints, sizes: Ints) -> pl.
         last = starts + length - 1
         key = (key + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15) ^ stems[last] << np.uint64(24)
         worth, telling = worth + weight[last], telling + (content & ~weak)[last]
-        phrases = {
-            "key": key,
-            "group": group[starts],
-            "text": text[starts],
-            "start": starts,
-            "length": np.full(len(starts), length),
-        }
-        found.append(pl.DataFrame(phrases | {"worth": worth * READABILITY[telling]}).filter(content[last]))
+        phrases = key, starts, np.full(len(starts), length), worth * READABILITY[telling]
+        found.append([part[content[last]] for part in phrases])
         starts, key, worth, telling = (part[follows[last]] for part in (starts, key, worth, telling))
-    return _spelled(_ranked(pl.concat(found)), forms.select("word", "written", "stem", "content"), form)
+    uses = dict(zip(("key", "start", "length", "worth"), map(np.concatenate, zip(*found, strict=True)), strict=True))
+    uses |= {"group": group[uses["start"]], "text": text[uses["start"]]}
+    return _spelled(_ranked(uses), forms["word", "written", "stem", "content"], form)
 
 
 def _tokens(voices: Voices, sample: Ints) -> tuple[pl.DataFrame, Ints, Ints]:
@@ -96,23 +93,36 @@ def _tokens(voices: Voices, sample: Ints) -> tuple[pl.DataFrame, Ints, Ints]:
     )
 
 
-def _ranked(uses: pl.DataFrame) -> pl.DataFrame:
+def _ranked(uses: dict[str, Any]) -> pl.DataFrame:
     """A few uses of each of a group's best phrases. A phrase scores by its worth and by the voices that use it."""
-    uses = uses.filter(pl.struct("key", "text").is_first_distinct())
-    first = pl.col("group", "start", "worth", "length").first()
-    # A long phrase that few of the group use is one headline or one bot, however rare its words.
-    coverage = pl.col("voices") / pl.col("texts")
-    credit = pl.when(pl.col("length") > 1).then((coverage / FAIR_COVERAGE).clip(0, 1)).otherwise(1)
-    best = (
-        uses.group_by("key")
-        .agg(first, voices=pl.len())
-        .join(uses.group_by("group").agg(texts=pl.col("text").n_unique()), on="group")
-        .select("key", "group", "start", score=credit * pl.col("worth") * (pl.col("voices") - 0.8) ** 1.25)
-        .sort("group", -pl.col("score"), "start", "key")
-        .filter(pl.int_range(pl.len()).over("group") < CANDIDATES)
-        .select("key", "score", rank=pl.int_range(pl.len()))
+    order = np.argsort(uses["key"], kind="stable")  # a phrase's uses are then together, text by text
+    key, text = uses["key"][order], uses["text"][order]
+    new_phrase = _changes(key)
+    counts = new_phrase | _changes(text)
+    order, firsts = order[counts], np.flatnonzero(new_phrase[counts])
+    voices = np.diff(firsts, append=len(order))
+    key, group, start, worth, length = (
+        uses[name][order[firsts]] for name in ("key", "group", "start", "worth", "length")
     )
-    return uses.join(best, on="key", maintain_order="left").filter(pl.int_range(pl.len()).over("rank") < INSTANCES)
+
+    group_of_text = np.full(text.max(initial=0) + 1, -1)
+    group_of_text[uses["text"]] = uses["group"]
+    # A long phrase that few of the group use is one headline or one bot, however rare its words.
+    coverage = voices / np.bincount(group_of_text + 1)[group + 1]
+    score = np.where(length > 1, np.minimum(coverage / FAIR_COVERAGE, 1), 1) * worth * (voices - 0.8) ** 1.25
+    standing = {"group": group, "score": -score, "start": start, "key": key}
+    ranked = pl.DataFrame(standing).select(pl.arg_sort_by(*standing)).to_series().to_numpy()
+    best = ranked[np.arange(len(ranked)) - np.searchsorted(group[ranked], group[ranked]) < CANDIDATES]
+
+    shown = np.minimum(voices[best], INSTANCES)
+    chosen, rank = order[spans(firsts[best], shown)], np.arange(len(best)).repeat(shown)
+    table = {name: uses[name][chosen] for name in ("group", "start", "length")}
+    return pl.DataFrame(table | {"rank": rank, "score": score[best][rank]})
+
+
+def _changes(values: Ints) -> Flags:
+    """Whether each value differs from the one before."""
+    return np.append(True, values[1:] != values[:-1])[: len(values)]
 
 
 def _spelled(uses: pl.DataFrame, forms: pl.DataFrame, form: Ints) -> pl.DataFrame:
