@@ -12,10 +12,10 @@ from clamor.encode.model import WEIGHTS, Encoded
 
 @cache
 def model_version() -> int:
-    """A checksum of the weights, so that nobody has to remember to raise it."""
+    """A checksum of the weights that read a post, so that nobody has to remember to raise it."""
     version = 0
-    for path in sorted(WEIGHTS.iterdir()):
-        version = zlib.crc32(path.read_bytes(), version)
+    for name in ("student.onnx", "vocabulary.parquet", "adverts.npy"):
+        version = zlib.crc32((WEIGHTS / name).read_bytes(), version)
     return version
 
 

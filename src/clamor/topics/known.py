@@ -33,7 +33,7 @@ CONTINUES = 0.5  # the likeness of a group's centre to a topic's, from which the
 OWN_SHARE = 0.4  # of a voice's choice among topics; its group has the rest
 FEWEST_TO_START = 3  # voices. Two wait as one-offs, since a post cannot leave a topic once it is in one
 # New posts are grouped in the company of the latest earlier ones: so many for each, within these bounds.
-COMPANY, LEAST_COMPANY, MOST_TOGETHER = 20, 600, 2400
+COMPANY, LEAST_COMPANY, MOST_TOGETHER = 12, 600, 2400
 
 
 @dataclass(frozen=True)

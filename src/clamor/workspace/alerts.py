@@ -64,8 +64,8 @@ def raise_alerts(db: Database, settings: Settings, found: Update, earlier: list[
 def _live(has_history: bool) -> pl.Expr:
     """Whether a post is news. What `add` loads is not, and neither is the first that is seen of a brand."""
     time, fresh = pl.col("created_at"), pl.col("fresh")
-    first, last = time.filter(fresh).min(), time.filter(fresh).max()
-    in_step = (last - first <= REPLAY) & (last >= time.filter(~fresh, "in_input").max())
+    first, last = time.filter(pl.col("watched")).min(), time.filter(pl.col("watched")).max()
+    in_step = (last - first <= REPLAY) & (last >= time.filter(~fresh, pl.col("in_input")).max())
     return (pl.col("watched") & ((time >= datetime.now(UTC) - NEWS) | in_step) & has_history).fill_null(False)
 
 
