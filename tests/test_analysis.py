@@ -69,6 +69,15 @@ def test_each_brand_is_analysed_on_its_own(analysis, example):
     assert_frame_equal(both.topics.filter(brand="Zumbika"), analysis.topics)
 
 
+def test_many_brands_get_the_same_answers_in_processes(example, monkeypatch):
+    posts = example.with_columns(brand=pl.format("Brand {}", pl.int_range(pl.len()) % 3))
+    in_threads = clamor.analyze(posts)
+    monkeypatch.setattr("clamor.intake.MANY_BRANDS", 3)
+    in_processes = clamor.analyze(posts)
+    assert_frame_equal(in_processes.posts, in_threads.posts)
+    assert in_processes.report() == in_threads.report()
+
+
 def test_a_vendors_answers_are_kept_and_steer_nothing(analysis, example):
     posts = clamor.analyze(example.with_columns(sentiment=pl.lit("positive"), region=pl.lit("north"))).posts
     assert posts["sentiment"].equals(analysis.posts["sentiment"])

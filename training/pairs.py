@@ -36,8 +36,8 @@ def _examples(posts: pl.DataFrame) -> Iterator[tuple[Floats, Floats, Floats]]:
             topics = numbered(brand.labels["topic"])[brand.voices.first_post]
             block = block_of(brand, space_of(brand.voices), np.arange(len(topics)))
             first, second = np.triu_indices(len(topics), 1)
-            mean, summed = block.neighbourhoods[-1]
-            alike = (mean @ summed.T)[first, second]
+            mean = block.neighbourhoods[-1]
+            alike = (mean @ (mean @ block.likeness).T)[first, second]
             odds = np.where(alike > np.quantile(alike, 0.92), 7.0, 1.0)
             drawn = random.choice(len(first), min(PAIRS, 8 * len(topics)), p=odds / odds.sum())
             first, second = first[drawn], second[drawn]

@@ -15,13 +15,17 @@ Flags = NDArray[np.bool_]
 
 def offsets_of(lengths: Ints) -> Ints:
     """Where each of several runs starts when they are laid end to end, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges `start .. start + length`, end to end."""
     offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    places: Ints = np.repeat(starts - offsets[:-1], lengths)
+    places += np.arange(len(places))
+    return places
 
 
 def slices(size: int, step: int) -> list[slice]:
@@ -41,10 +45,10 @@ def equal_length_batches(rows: Ints, lengths: Ints, size_at: Callable[[int], int
     return [batch for group in groups for batch in np.array_split(group, -(-len(group) // size_at(lengths[group[0]])))]
 
 
-def unit(rows: Floats) -> Floats:
+def unit(rows: Floats, out: Floats | None = None) -> Floats:
     """Rows scaled to length one. A row of zeros stays so."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    scaled: Floats = rows / np.maximum(lengths, 1e-9)[:, None]
+    scaled: Floats = np.divide(rows, np.maximum(lengths, 1e-9)[:, None], out=out)
     return scaled
 
 

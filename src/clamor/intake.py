@@ -9,13 +9,14 @@ import polars as pl
 from clamor.brand import Brand, split_brands
 from clamor.posts import NO_BRAND, InputError
 from clamor.read import Reading, ReadOptions, Sources, name_entities, one_spelling, read_labels, read_posts
-from clamor.threads import in_parallel, one_blas_thread
+from clamor.threads import in_parallel, in_processes, one_blas_thread
 from clamor.voices import hear_together
 
 Result = TypeVar("Result")
 Progress = Callable[[str, float], None]  # is told the current step, and the share of the work that is done
 ENCODING_SHARE = 0.5  # of a brand's time, roughly
 SMALL_BRAND = 10_000  # posts; a larger one can keep the cores busy on its own
+MANY_BRANDS = 200  # in a round; from about here, the Python that each brand costs pays for starting processes
 POSTS_PER_ROUND = 100_000  # of small brands, which bounds the vectors that are held at once
 
 
@@ -55,8 +56,11 @@ def each_brand(brands: list[Brand], progress: Progress) -> Iterator[Brand]:
 
 def map_brands(work: Callable[[Brand], Result], brands: list[Brand], progress: Progress) -> list[Result]:
     """`work` on each brand, in order. Small brands run side by side, so `work` must be safe in threads."""
+    results: list[Result] = []
     with one_blas_thread():
-        return [result for some in _heard(brands, progress) for result in in_parallel(work, some)]
+        for some in _heard(brands, progress):
+            results += (in_processes if len(some) >= MANY_BRANDS else in_parallel)(work, some)
+    return results
 
 
 def _heard(brands: list[Brand], progress: Progress) -> Iterator[list[Brand]]:

@@ -13,6 +13,8 @@ from threadpoolctl import ThreadpoolController
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
+MOST_PROCESSES = 8  # each holds its own copy of the libraries, about 0.2 GB
+_THREAD_LIMITS = ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS")
 _WORKER = "clamor-worker"
 _blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
 
@@ -30,6 +32,22 @@ def in_parallel(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> lis
         return list(pool.map(work, pieces))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_processes(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
+    """As `in_parallel`, for work that is mostly Python, at which threads take turns. It costs a second to start."""
+    from multiprocessing import current_process
+
+    from loky import ProcessPoolExecutor  # unlike the standard library's, it does not run the user's script again
+
+    count = min(pl.thread_pool_size(), MOST_PROCESSES)
+    if count < 2 or current_process().daemon:  # a daemon may not start processes
+        return in_parallel(work, pieces)
+    pool = ProcessPoolExecutor(count, env=dict.fromkeys(_THREAD_LIMITS, "1"))
+    try:
+        return list(pool.map(work, pieces))
+    finally:
+        pool.shutdown(kill_workers=True)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 import polars as pl
 
-from clamor.arrays import Flags, Floats, Ints, equal_length_batches, unit
+from clamor.arrays import Flags, Floats, Ints, equal_length_batches, slices, unit
 from clamor.encode.heads import SCORES, columns_of
 from clamor.encode.pieces import Vocabulary, split_pieces
 from clamor.threads import in_parallel
@@ -45,26 +45,25 @@ class Model:
         width = self.session.get_outputs()[0].shape[1] - SCORES
         vectors = np.zeros((len(words), width), np.float32)
         scores = np.zeros((len(words), SCORES), np.float32)
-        for start in range(0, len(words), TEXTS_PER_ROUND):
-            texts = np.arange(start, min(start + TEXTS_PER_ROUND, len(words)))
-            outputs = self._run(words.take(texts), width, advance)
-            vectors[texts], scores[texts] = unit(outputs[:, :width]), outputs[:, width:]
+        for rows in slices(len(words), TEXTS_PER_ROUND):
+            some = words if len(words) <= TEXTS_PER_ROUND else words.take(np.arange(len(words))[rows])
+            self._run(some, vectors[rows], scores[rows], advance)
         readable = _in_latin_script(words)
         vectors[~readable] = 0
         return Encoded(vectors, scores, readable)
 
-    def _run(self, words: Words, width: int, advance: Callable[[int], None]) -> Floats:
+    def _run(self, words: Words, vectors: Floats, scores: Floats, advance: Callable[[int], None]) -> None:
+        """Fill in a row of `vectors` and of `scores` for each text that has any pieces."""
         pieces = split_pieces(words, self.vocabulary)
-        outputs = np.zeros((len(words), width + SCORES), np.float32)
 
         def run(batch: Ints) -> None:
             ids, shapes = pieces.batch(batch)
-            outputs[batch] = self.session.run(None, {"pieces": ids, "shapes": shapes.astype(np.int32)})[0]
+            [outputs] = self.session.run(None, {"pieces": ids, "shapes": shapes.astype(np.int32)})
+            vectors[batch], scores[batch] = unit(outputs[:, :-SCORES]), outputs[:, -SCORES:]
             advance(len(batch))
 
         texts = np.flatnonzero(pieces.lengths)
         in_parallel(run, equal_length_batches(texts, pieces.lengths, lambda length: PIECES_PER_BATCH // length))
-        return outputs
 
 
 @cache

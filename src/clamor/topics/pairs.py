@@ -30,9 +30,8 @@ class Block:
 
     # A value for each pair. The words' part is what likeness has beyond meaning.
     likeness: Floats
-    # The closest few and the nearest many: weights that average a voice's neighbourhood, and their product with
-    # `likeness`. Both are scaled so that the one times the other is the cosine of two neighbourhoods.
-    neighbourhoods: list[tuple[csr_array, Floats]]
+    # For the closest few and the nearest many: weights that average each neighbourhood to a length of one.
+    neighbourhoods: list[csr_array]
     # A row for each voice, to be multiplied with another's.
     meaning: Floats
     profiles: list[Floats]
@@ -47,7 +46,7 @@ class Block:
         """For the strip of voices from `start`, a few at a time: features by those voices by all from `start` on."""
         rows, later = slice(start, start + ROWS_AT_ONCE), slice(start, None)
         meaning, *profiles = (profile[rows] @ profile[later].T for profile in (self.meaning, *self.profiles))
-        cosines = ((mean[later] @ summed[rows].T).T for mean, summed in self.neighbourhoods)
+        cosines = ((mean[later] @ (mean[rows] @ self.likeness).T).T for mean in self.neighbourhoods)
         turns, hours, timeliness, authors = self.turn, self.hours, self.timeliness, self.author
         timing = [
             _closeness(turns[rows, None] - turns[later]),
@@ -92,7 +91,7 @@ def block_of(brand: Brand, space: Space, voices: Ints) -> Block:
     closeness = np.nan_to_num(_closeness(turn[pairs.row] - turn[pairs.col])) * (pairs.row != pairs.col)
     return Block(
         likeness=likeness,
-        neighbourhoods=in_parallel(lambda mean: _of_length_one(mean, likeness), (close, near)),
+        neighbourhoods=[_of_length_one(mean, likeness) for mean in (close, near)],
         meaning=part.meaning,
         profiles=[unit(near @ part.meaning), 2 * (near @ tones), tones],
         traits=np.stack([density, length, *(near @ habit for habit in habits)]),
@@ -128,16 +127,17 @@ def same_topic(block: Block) -> Floats:
 
 def _likeness(space: Space, language: Ints) -> Floats:
     """Two languages share no words, so such a pair is credited with what its meaning would bring within one."""
-    likeness, by_word = np.empty((len(space), len(space)), np.float32), space.words.T.tocsr()
+    likeness = np.empty((len(space), len(space)), np.float32)
     foreign = ((language != np.arange(language.max() + 1)[:, None]) & (language >= 0)).astype(np.float32)
     foreign = np.vstack([foreign, np.zeros(len(space), np.float32)])  # the last row is for an unknown language
 
     def fill(rows: slice) -> None:
-        meaning = np.matmul(space.meaning[rows], space.meaning.T, out=likeness[rows])
-        credit = foreign[language[rows]]
+        later = slice(rows.start, None)
+        meaning, credit = space.meaning[rows] @ space.meaning[later].T, foreign[language[rows], later]
         for factor in (meaning, meaning, meaning, (1 - MEANING_SHARE) / MEANING_SHARE**3):
             credit *= factor
-        meaning += np.maximum((space.words[rows] @ by_word).toarray(), credit, out=credit)
+        meaning += np.maximum((space.words[rows] @ space.words[later].T).toarray(), credit, out=credit)
+        likeness[later, rows], likeness[rows, later] = meaning.T, meaning
 
     in_parallel(fill, slices(len(space), 4 * ROWS_AT_ONCE))
     return likeness
@@ -161,12 +161,17 @@ def _neighbours(likeness: Floats) -> tuple[csr_array, csr_array, Floats]:
     return mean_of(min(FEW_NEIGHBOURS, many // 2 + 1)), mean_of(many), weights[:, 1:].mean(1)
 
 
-def _of_length_one(mean: csr_array, likeness: Floats) -> tuple[csr_array, Floats]:
-    summed: Floats = mean @ likeness
-    voices, neighbours = mean.tocoo().coords
-    scale = 1 / np.sqrt(np.maximum(np.bincount(voices, mean.data * summed[voices, neighbours]), 1e-6), dtype=np.float32)
-    summed *= scale[:, None]
-    return csr_array((mean.data * scale[voices], mean.indices, mean.indptr), shape=mean.shape), summed
+def _of_length_one(mean: csr_array, likeness: Floats) -> csr_array:
+    neighbours, shares = (part.reshape(len(likeness), -1) for part in (mean.indices, mean.data))
+
+    def scaled(rows: slice) -> Floats:
+        within = likeness.take(neighbours[rows, :, None] * len(likeness) + neighbours[rows, None, :])
+        squares = shares[rows, None, :] @ within @ shares[rows, :, None]
+        weights: Floats = shares[rows] / np.sqrt(np.maximum(squares[:, 0], 1e-6))
+        return weights
+
+    weights = np.concatenate(in_parallel(scaled, slices(len(likeness), 4 * ROWS_AT_ONCE)))
+    return csr_array((weights.ravel(), mean.indices, mean.indptr), shape=mean.shape)
 
 
 def _closeness(turns_apart: Floats) -> Floats:

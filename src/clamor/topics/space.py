@@ -61,9 +61,9 @@ class Space:
 def centred(encoded: Encoded, voices: Voices) -> Floats:
     """Vectors less the mean of a brand's `voices`, which takes the brand's own name out of them."""
     centre = voices.encoded.vectors.sum(0) / np.float32(voices.encoded.readable.sum() + CENTRE_DOUBT)
-    vectors = unit(encoded.vectors - centre)
+    vectors = encoded.vectors - centre
     vectors[~encoded.readable] = 0
-    return vectors
+    return unit(vectors, out=vectors)
 
 
 def space_of(voices: Voices) -> Space:
