@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import polars as pl
@@ -15,10 +16,16 @@ import typer
 from sklearn.metrics import f1_score, roc_auc_score
 
 import clamor
-from clamor.posts import LABEL
+from clamor.posts import LABEL, POST
 from clamor.read import read_labelled, read_posts
+from clamor.workspace.database import select
+from clamor.workspace.folder import Workspace
 
 Figures = Iterator[tuple[str, float]]
+CRISES = {
+    "ESG removal": (r"(?i)\besg\b", datetime(2022, 5, 18, 14, tzinfo=UTC)),
+    "harassment report": (r"(?i)harass|sexual|attendant|misconduct|horse", datetime(2022, 5, 19, 23, tzinfo=UTC)),
+}
 
 
 def scores(gold: pl.DataFrame, **options: pl.DataFrame) -> dict[str, dict[str, float]]:
@@ -78,22 +85,24 @@ def suggestions(data: Path, check: pl.DataFrame) -> Figures:
     )
 
 
+def crises(tesla: clamor.Analysis, name: str) -> Figures:
+    """A crisis is raised by an alert on a topic of which 40% of the posts have one of its words."""
+    yield f"{name}: one-offs", tesla.posts["topic"].is_null().mean()
+    yield f"{name}: largest topic", tesla.posts["topic"].drop_nulls().value_counts()["count"].max() / len(tesla.posts)
+    yield f"{name}: alerts", len(tesla.alerts)
+    for crisis, (words, broke) in CRISES.items():
+        about = tesla.posts.group_by("topic").agg(pl.col("text").str.contains(words).mean())
+        alerts = tesla.alerts.join(about.filter(pl.col("text") > 0.4), on="topic")
+        raised = alerts.filter(pl.col("raised_at") > broke)["raised_at"].min()
+        yield (
+            f"{name}: hours to raise the {crisis}",
+            (raised - broke).total_seconds() / 3600 if raised else float("inf"),
+        )
+
+
 def streams(data: Path, check: pl.DataFrame) -> Figures:
     posts = read_posts(data / "streams/tesla_2022.csv.gz").posts
-    tesla = clamor.analyze(posts)
-    yield "Tesla: one-offs", tesla.posts["topic"].is_null().mean()
-    yield "Tesla: largest topic", tesla.posts["topic"].drop_nulls().value_counts()["count"].max() / len(posts)
-    yield "Tesla: alerts", len(tesla.alerts)
-    crises = {
-        "ESG removal": (r"(?i)\besg\b", datetime(2022, 5, 18, 14, tzinfo=UTC)),
-        "harassment report": (r"(?i)harass|sexual|attendant|misconduct|horse", datetime(2022, 5, 19, 23, tzinfo=UTC)),
-    }
-    for name, (words, broke) in crises.items():
-        about = (
-            tesla.posts.group_by("topic").agg(pl.col("text").str.contains(words).mean()).filter(pl.col("text") > 0.4)
-        )
-        raised = tesla.alerts.join(about, on="topic").filter(pl.col("raised_at") > broke)["raised_at"].min()
-        yield f"Tesla: hours to raise the {name}", (raised - broke).total_seconds() / 3600 if raised else float("inf")
+    yield from crises(clamor.analyze(posts), "Tesla")
     yield (
         "Tesla, dates shuffled: alerts",
         len(clamor.analyze(posts.with_columns(pl.col("created_at").shuffle(0))).alerts),
@@ -102,7 +111,25 @@ def streams(data: Path, check: pl.DataFrame) -> Figures:
     yield "stocknet: most alerts for a brand, a month", (quiet.alerts["brand"].value_counts()["count"].max() or 0) / 27
 
 
-PARTS = {part.__name__: part for part in (topics, sentiment, priors, with_labels, suggestions, streams)}
+def batches(data: Path, check: pl.DataFrame) -> Figures:
+    """Each check brand goes into a workspace in twenty batches by date."""
+    gold = check.filter("relevant", split="test").sort("created_at", "id")
+    moved, earlier = 0, pl.DataFrame(schema={"number": pl.Int64, "topic": pl.String})
+    with TemporaryDirectory() as folder:
+        clamor.init(folder)
+        for _, batch in gold.select(*POST).group_by(
+            (pl.int_range(pl.len()) * 20 // pl.len()).over("brand"), maintain_order=True
+        ):
+            clamor.add(folder, batch)
+            with Workspace(folder).reading() as db:
+                now = select(db, earlier.schema, "FROM answers WHERE topic IS NOT NULL")
+            moved, earlier = moved + len(earlier.join(now, on=earlier.columns, how="anti")), now
+        found = clamor.evaluate(gold, clamor.report(folder).posts)["topic"]["ami"]
+    yield "check brands in 20 batches: share of the one-shot AMI", found / scores(gold)["topic"]["ami"]
+    yield "check brands in 20 batches: posts moved", moved
+
+
+PARTS = {part.__name__: part for part in (topics, sentiment, priors, with_labels, suggestions, streams, batches)}
 
 
 def main(

@@ -101,7 +101,9 @@ def watch(
             faults.append(event.text)
         tell(event)
 
-    monitor = Monitor(Workspace(folder), note, stop or threading.Event())
+    monitor = Monitor(
+        Workspace(folder, lambda mistake: note(Event(mistake, fault=True))), note, stop or threading.Event()
+    )
     if once:
         monitor.once()
     else:

@@ -1,7 +1,7 @@
 """A workspace's folder: its settings, its database and the locks that processes take turns with."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 
@@ -18,9 +18,15 @@ SETTINGS, DATABASE = "clamor.toml", "clamor.db"
 
 
 class Workspace:
-    """It holds no connection, so any thread may use it."""
+    """It holds no connection, so any thread may use it.
 
-    def __init__(self, folder: str | PathLike[str]) -> None:
+    A long-running process gives `mistaken`, to be told when the settings are spoiled. The last good ones then hold.
+    """
+
+    def __init__(self, folder: str | PathLike[str], mistaken: Callable[[str], None] | None = None) -> None:
+        self._mistaken = mistaken
+        self._good: Settings | None = None
+        self._version: object = ()
         self.folder = Path(folder).expanduser()
         if not (self.folder / SETTINGS).is_file():
             raise InputError(f"{folder} is not a workspace: it has no {SETTINGS}. Make one with: clamor init {folder}")
@@ -54,7 +60,16 @@ class Workspace:
         """As the file has them now."""
         path = self.folder / SETTINGS
         status = path.stat() if path.exists() else None
-        return _settings(path.absolute(), status and (status.st_mtime_ns, status.st_size))
+        version = status and (status.st_mtime_ns, status.st_size)
+        if self._good is None or version != self._version:
+            try:
+                self._good = read_settings(path)
+            except InputError as error:
+                if self._good is None or self._mistaken is None:
+                    raise
+                self._mistaken(f"{error} The earlier settings hold until that is mended.")
+            self._version = version
+        return self._good
 
     def reading(self) -> AbstractContextManager[Database]:
         return transaction(self.folder / DATABASE)
@@ -65,8 +80,3 @@ class Workspace:
     def lock(self, job: str, timeout: float = -1) -> BaseFileLock:
         """Held while a job runs that is too long for a transaction. The system frees it if the process dies."""
         return FileLock(self.folder / ".locks" / job, timeout, preserve_lock_file=True)
-
-
-@lru_cache(16)
-def _settings(path: Path, version: object) -> Settings:
-    return read_settings(path)

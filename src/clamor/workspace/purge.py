@@ -30,7 +30,9 @@ def remove(db: Database, numbers: list[int], *, for_good: bool) -> None:
         AND NOT EXISTS (SELECT 1 FROM posts WHERE brand = ?1 AND digest = ?2)""",
         posts.select("brand", "digest").unique().iter_rows(),
     )
-    db.execute(f"DELETE FROM alerts WHERE alert IN {AMONG} AND alert NOT IN (SELECT alert FROM alert_posts)", (alerts,))
+    bare = f"DELETE FROM alerts WHERE alert IN {AMONG} AND alert NOT IN (SELECT alert FROM alert_posts)"
+    if db.execute(bare, (alerts,)).rowcount:
+        db.execute("DELETE FROM episodes WHERE alert IS NULL")  # they may retell a story that has just gone
     # A name and a centre are made of their posts' words.
     db.executemany(
         """UPDATE topics SET topic_name = NULL, meaning = NULL, terms = NULL, weights = NULL, model = NULL, voices = 0

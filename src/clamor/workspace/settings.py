@@ -60,7 +60,9 @@ class Settings(_Table):
 
 def read_settings(path: Path) -> Settings:
     try:
-        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        if not (text := path.read_text(encoding="utf-8-sig")):
+            raise InputError(f"{path} is empty.")  # as it is for a moment while an editor saves it
+        return Settings.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, UnicodeError, OSError) as error:
         raise InputError(f"{path}: {error}.") from error
     except ValidationError as error:

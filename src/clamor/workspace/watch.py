@@ -1,6 +1,7 @@
 """The monitor: sources store posts, each in a thread of its own, while this one answers them and sends alerts."""
 
 import json
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -16,7 +17,7 @@ from clamor.posts import InputError
 from clamor.sources import Batch, Followed, Source, SourceError, sources_from
 from clamor.workspace.admit import admit, brand_names, numbers_of, routed
 from clamor.workspace.database import StorageError, next_revision, one, span, stamp
-from clamor.workspace.folder import Workspace
+from clamor.workspace.folder import SETTINGS, Workspace
 from clamor.workspace.outbox import deliver, post_digest, post_notice
 from clamor.workspace.purge import remove
 from clamor.workspace.settings import Settings
@@ -41,9 +42,10 @@ class Monitor:
     workspace: Workspace
     tell: Callable[[Event], None]
     stop: threading.Event
-    _settings: Settings | None = None
+    _tables: object = None
     _sources: list[Source] = field(default_factory=list)
     _polls: dict[str, tuple[float, Future[None]]] = field(default_factory=dict)  # the latest, and when it began
+    _arriving: dict[str, float] = field(default_factory=dict)  # when each unfinished poll brought its first post
 
     def once(self) -> None:
         """Poll every source, answer what came, and send what is due."""
@@ -56,8 +58,11 @@ class Monitor:
             pass
 
     def run(self) -> None:
-        """Go on until `stop` is set. Bad settings or a full disk are told of, and waited out."""
-        self._current_sources()
+        """Go on until `stop` is set. A full disk is told of, and waited out."""
+        names = ", ".join(source.name for source in self._current_sources())
+        self.tell(Event(f"Watching {names or 'no source yet: name one in clamor.toml'}."))
+        if not self.workspace.settings.alerts.to:
+            self.tell(Event("Alerts are recorded, and sent nowhere until clamor.toml says where."))
         with ThreadPoolExecutor(64) as pool:
             try:
                 last_fault = None
@@ -74,24 +79,24 @@ class Monitor:
 
     def _beat(self, pool: ThreadPoolExecutor) -> bool:
         """Whether there was work to do."""
-        now, gathering = time.monotonic(), False
+        now = time.monotonic()
         for source in self._current_sources():
-            began, poll = self._polls.get(source.name, (-source.every + now, None))
-            if poll is not None and not poll.done():
-                gathering |= now - began < GATHER
-            elif now - began >= source.every:
+            began, poll = self._polls.get(source.name, (-math.inf, None))
+            if (poll is None or poll.done()) and now - began >= source.every:
                 self._polls[source.name] = now, pool.submit(self._poll, source)
-        if gathering and time.monotonic() % GATHER > 1:
-            return False
-        worked = step(self.workspace)
+        gathering = now - min(self._arriving.copy().values(), default=-math.inf) < GATHER
+        worked = not gathering and step(self.workspace)
         self._send(patient=True)
         return worked
 
     def _current_sources(self) -> list[Source]:
-        settings = self.workspace.settings
-        if self._settings is None or settings.sources != self._settings.sources:
-            self._sources = sources_from(settings.sources, self.workspace.folder)
-        self._settings = settings
+        """A mistake in them ends a monitor that is starting, and leaves a running one with those that it has."""
+        if (tables := self.workspace.settings.sources) != self._tables:
+            self._tables = tables
+            try:
+                self._sources = sources_from(tables, self.workspace.folder)
+            except InputError as error:
+                raise InputError(f"{self.workspace.folder / SETTINGS}: {error}") from None
         return self._sources
 
     def _send(self, patient: bool) -> None:
@@ -109,6 +114,8 @@ class Monitor:
             self._failed(source, str(error), getattr(error, "retry_after", None))
         except Exception as error:  # its message could hold a secret
             self._failed(source, f"Clamor could not make sense of the reply ({type(error).__name__}).", None)
+        finally:
+            self._arriving.pop(source.name, None)
 
     def _fetch(self, source: Source) -> None:
         settings, new = self.workspace.settings, 0
@@ -122,6 +129,8 @@ class Monitor:
         brands = [Followed(name, settings.brand(name).sought, settings.brand(name).own) for name in names]
         for batch in source.poll(brands, json.loads(cursor)):
             new += self._store(source, batch, settings)
+            if new:
+                self._arriving.setdefault(source.name, time.monotonic())
             for note in batch.notes:
                 self.tell(Event(f"{source.name}: {note}"))
             if self.stop.is_set():

@@ -1,0 +1,92 @@
+"""Kills `add` and `watch` at random moments, and checks that nothing is lost: `python -m benchmarks.kills`.
+
+Each round adds posts with labels, then drops in a crisis. A command is killed a few times and then left to finish.
+"""
+
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+import typer
+
+import clamor
+from benchmarks.synthetic import CRISIS, USUAL, posts, webhook
+
+KILLS_IN_A_ROW = 2
+# Kills are timed from the end of the imports, so that they land in the work.
+COMMAND = "import apprise, scipy.optimize, clamor.monitor, clamor.cli; print(flush=True); clamor.cli.app()"
+
+
+def run(arguments: list[str | Path], kill_after: float | None) -> float | None:
+    """The seconds that the command's work took, or None if it was killed."""
+    with subprocess.Popen([sys.executable, "-c", COMMAND, *arguments], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        start = time.monotonic()
+        try:
+            process.wait(kill_after)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            return None
+    assert process.returncode == 0, arguments
+    return time.monotonic() - start
+
+
+def stored(folder: Path) -> tuple[int, ...]:
+    with closing(sqlite3.connect(folder / "clamor.db")) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert not db.execute("PRAGMA foreign_key_check").fetchall()
+        tables = ("posts", "search", "labels", "alerts")
+        return tuple(db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables)
+
+
+def survive(folder: Path, kills: int) -> tuple[int, int]:
+    """Returns how many crises there were, and how many messages they made: a kill just after sending repeats one."""
+    chance, given, labelled = random.Random(0), [], []
+    took = {"add": 0.3, "watch": 0.3}
+    clamor.init(folder, "Acme")
+    settings = folder / "clamor.toml"
+    with webhook() as hook:
+        settings.write_text(settings.read_text("utf-8").replace("to = []", f'to = ["{hook.url}"]'), "utf-8")
+        for number in count():
+            day = datetime(2010, 1, 1, tzinfo=UTC) + timedelta(days=40 * number)
+            given += [posts(USUAL, 150, day - timedelta(days=3), timedelta(days=3))]
+            given += [posts(CRISIS, 30, day, timedelta(minutes=15))]
+            labelled += [given[-2].head(3).select("id", sentiment=pl.lit("neutral"))]
+            given[-2].write_csv(folder / "history.csv")
+            labelled[-1].write_csv(folder / "labels.csv")
+            given[-1].write_csv(folder / f"inbox/{number}.csv")
+            for arguments in (
+                ["add", folder, folder / "history.csv", "--labels", folder / "labels.csv"],
+                ["watch", folder, "--once"],
+            ):
+                for _ in range(KILLS_IN_A_ROW):
+                    before = stored(folder)
+                    kills -= run(arguments, chance.uniform(0, took[arguments[0]])) is None
+                    assert all(now >= was for now, was in zip(stored(folder), before, strict=True))
+                took[arguments[0]] = 0.8 * took[arguments[0]] + 0.3 * run(arguments, None)
+            assert len({message["message"] for message in hook.received}) == number + 1
+            if kills <= 0:
+                break
+    found, posts_given, labels = clamor.report(folder), pl.concat(given), pl.concat(labelled)
+    assert sorted(found.posts["id"]) == sorted(posts_given["id"])
+    assert stored(folder) == (len(posts_given), len(posts_given), len(labels), number + 1)
+    assert (found.posts.join(labels, on="id", how="semi")["sentiment"] == "neutral").all()
+    return number + 1, len(hook.received)
+
+
+def main(kills: int = 200) -> None:
+    with TemporaryDirectory() as folder:
+        crises, messages = survive(Path(folder), kills)
+    print(f"{kills} kills: no post, label or alert lost, and no post doubled. {crises} crises, {messages} messages.")
+
+
+if __name__ == "__main__":
+    typer.run(main)

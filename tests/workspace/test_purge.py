@@ -1,0 +1,75 @@
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+import pytest
+
+import clamor
+from clamor import InputError
+from clamor.workspace import edits
+
+SECRET = pl.DataFrame(
+    {
+        "id": [f"private-post-{number}" for number in range(3)],
+        "author": "Quillon_Vex",
+        "url": [f"https://social.example/quillon/{number}" for number in range(3)],
+        "text": [f"my xylograph invoice from zorblat is wrong {end}" for end in ("today", "again", "once more")],
+    }
+)
+
+
+def traces(workspace):
+    held = b"".join(path.read_bytes() for path in workspace.folder.glob("clamor.db*")).lower()
+    return [word for word in (b"xylogra", b"zorblat", b"quillon", b"private-post") if word in held]
+
+
+@pytest.mark.parametrize(
+    "which", [{"authors": "@quillon_vex"}, {"ids": [*SECRET["id"][:2], SECRET["url"][2]]}], ids=["author", "id"]
+)
+def test_purged_posts_leave_no_trace_in_the_files(zumbika, example, which):
+    clamor.add(zumbika, SECRET, labels=SECRET.select("text", sentiment=pl.lit("negative")))
+    edits.label_post(zumbika, len(example) + 1, {"promo": False})
+    assert "xylograph" in clamor.report(zumbika).posts["topic_name"][-1].lower()
+    assert len(traces(zumbika)) == 4
+    assert clamor.purge(zumbika, **which) == 3
+    assert not traces(zumbika)
+    with zumbika.reading() as db:
+        for table in ("posts", "vectors", "search", "answers"):
+            assert db.execute(f"SELECT count(*) FROM {table}").fetchone() == (len(example),)
+
+
+def test_purging_by_age_keeps_the_rest_in_their_topics(zumbika):
+    before = clamor.report(zumbika).posts.filter(pl.col("created_at") >= datetime(2025, 6, 14, tzinfo=UTC))
+    assert clamor.purge(zumbika, before="2025-06-14") == 250 - len(before)
+    after = clamor.report(zumbika).posts
+    assert after["id", "topic"].rows() == before["id", "topic"].rows()
+    assert after["topic_name"].count() == after["topic"].count()
+
+
+def test_a_workspace_that_was_emptied_works_on(zumbika, example):
+    assert clamor.purge(zumbika, before="30d") == 250
+    assert clamor.add(zumbika, example).new == 250
+    assert len(clamor.report(zumbika).alerts) == 1
+
+
+def test_no_source_brings_back_a_purged_post(acme):
+    acme.drop(SECRET)
+    assert clamor.purge(acme.folder, authors="Quillon_Vex") == 3
+    acme.drop(SECRET, acme.crisis(1))
+    assert len(clamor.report(acme.folder).posts) == 301
+
+
+def test_an_unsent_alert_does_not_quote_a_purged_post(acme, hook):
+    hook.down = True
+    acme.drop(crisis := acme.crisis())
+    clamor.purge(acme.folder, ids=crisis["id"].to_list())
+    hook.down = False
+    assert clamor.watch(acme.folder, once=True) == []
+    assert not hook.received
+
+
+def test_purge_removes_nothing_unless_told_what(zumbika):
+    with pytest.raises(InputError, match="Say what to remove"):
+        clamor.purge(zumbika)
+    with pytest.raises(InputError, match="not a date"):
+        clamor.purge(zumbika, before="soon")
+    assert clamor.purge(zumbika, before=datetime.now(UTC) - timedelta(days=9000), authors="nobody") == 0
