@@ -94,7 +94,7 @@ def prioritise(posts: pl.DataFrame, bursting: pl.Series) -> pl.DataFrame:
     if posts[LEANS[0]].count():  # what labels teach about a post, they teach about its topic too
         probabilities = (probabilities + _topic_means(probabilities, _groups(posts))) / 2
     likeliest = pl.Series(LEVELS["priority"]).gather(probabilities.argmax(1))
-    posts = posts.with_columns(pl.col("priority").fill_null(likeliest), alarm=probabilities[:, 2])
+    posts = posts.with_columns(pl.col("priority").fill_null(likeliest), likeliest=likeliest, alarm=probabilities[:, 2])
     return posts.with_columns(priority_score=score(pl.col("priority"), pl.col("alarm")))
 
 

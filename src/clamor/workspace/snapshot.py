@@ -43,11 +43,15 @@ def alerts_in(db: Database, corrections: Corrections, where: str, *values: objec
     return corrections.named(select(db, RAISED, f"FROM alerts WHERE {where} ORDER BY raised_at, alert", *values))
 
 
+def bursts_during(db: Database, corrections: Corrections, brand: str, times: pl.Series) -> pl.DataFrame:
+    during, stamps = "kind = 'burst' AND follows IS NULL AND seen_at >= ? AND since <= ?", times.cast(pl.Int64)
+    return alerts_in(db, corrections, f"brand = ? AND {during}", brand, stamps.min(), stamps.max()).select(*ALERT)
+
+
 def findings_of(db: Database, brand: str, posts: pl.DataFrame, zone: str) -> Findings:
     """The findings on some of a brand's answered posts, with the bursts of their period."""
-    corrections, times = Corrections.of(db, brand), posts["created_at"].cast(pl.Int64)
-    during = "brand = ? AND kind = 'burst' AND follows IS NULL AND seen_at >= ? AND since <= ?"
-    bursts = alerts_in(db, corrections, during, brand, times.min(), times.max()).select(*ALERT)
+    corrections = Corrections.of(db, brand)
+    bursts = bursts_during(db, corrections, brand, posts["created_at"])
     posts = settled(posts, corrections).with_columns(wording=wording(pl.col("text")))
     return conclude(brand, posts, bursts, measured_accuracy(db, brand, corrections), zone)
 
