@@ -18,7 +18,7 @@ from clamor.posts import LEVELS
 from clamor.topics.describe import describe_topics
 from clamor.topics.group import group_posts
 from clamor.topics.known import Known, place_posts
-from clamor.trends.bursts import Episode, find_bursts
+from clamor.trends.bursts import Episode, find_bursts, set_apart
 from clamor.trends.priority import content_of, leans_of, prior_of, prioritise
 from clamor.trends.ranking import alerts_of, rank_topics
 from clamor.trends.series import Calendar, calendar_of
@@ -72,6 +72,7 @@ def update_brand(
     stream = stream_of(brand, counted, heard["sentiment"].eq_missing("negative").to_numpy(), bar)
     episodes = find_bursts(stream, past.episodes)
     bursts = [episode.burst for episode in episodes[len(past.episodes) :] if episode.burst]
+    groups = set_apart(bursts, groups, brand.voices.of_post, counted)
     described, named = describe_topics(brand, groups, counted, [burst.posts for burst in bursts], themes, past.known)
     posts = posts.with_columns(heard["set_aside"], *described)
     alerts = alerts_of(posts, bursts)

@@ -13,8 +13,9 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from clamor.arrays import Floats, Ints, unit
+from clamor.arrays import Flags, Floats, Ints, unit
 from clamor.threads import one_blas_thread
+from clamor.topics.guide import OURS
 from clamor.trends.stream import DAY, HISTORY, TICK, Sample, Stream, end_of, evidence, rising_words
 
 # These were set on the unlabelled streams: Tesla's two crises, and the bots of ten quiet stocks. Posts come in clumps,
@@ -28,6 +29,7 @@ EPISODE = 3 * DAY  # a story that bursts again within this time is still the sam
 SAME_POSTS = 0.4  # the share of a new story's posts that an earlier one must hold, to be the same
 SURELY_TOLD = 0.6  # how much of its wording a post must have for that; a stray word would let it swallow any news
 SAME_MEANING = 0.7  # or the cosine between the two, which is how a translation is known
+ABOUT = 0.4  # the share of a topic's posts that a story must have, for the topic to be about it
 
 SAMPLE, SEEDS = 4000, 200  # posts that stand for a window or a history, and for a word
 RETRY = 1.3  # a word that proposed in vain tries again once it has this many times the posts
@@ -35,13 +37,17 @@ RETRY = 1.3  # a word that proposed in vain tries again once it has this many ti
 
 @dataclass(frozen=True)
 class Burst:
-    """`posts` (rows of the brand's table) were `share` of those in the `window` up to `raised_at`."""
+    """`posts` (rows of the brand's table) were `share` of those in the `window` up to `raised_at`.
+
+    Where there are earlier topics, `kin` has the story's posts of any time.
+    """
 
     raised_at: datetime
     window: timedelta
     posts: Ints
     share: float
     usual_share: float
+    kin: Ints | None = None
 
 
 @dataclass(frozen=True)
@@ -131,10 +137,30 @@ def _follow(stream: Stream, episodes: list[_Story]) -> list[_Story]:
         sample = stream.sample(found, SAMPLE)
         if not any(old.goes_on_in(sample, tick) or old.direction @ story.direction >= SAME_MEANING for old in episodes):
             shares = len(found) / len(now.posts), len(story.among(before)) / len(before.posts)
-            story.window, story.burst = window, Burst(end_of(tick), window * TICK, stream.rows[found], *shares)
+            kin = (
+                None
+                if stream.fresh.all()
+                else stream.rows[story.among(stream.sample(range(len(stream.rows)), len(stream.rows)))]
+            )
+            story.window, story.burst = window, Burst(end_of(tick), window * TICK, stream.rows[found], *shares, kin)
         episodes.append(story)
         new.append(story)
     return new
+
+
+def set_apart(bursts: list[Burst], topics: pl.Series, voices: Ints, counted: Flags) -> pl.Series:
+    """Each post's topic, where a story that had fallen into a broad, earlier one has a new one to itself.
+
+    All the story's posts give it its name and its centre, so that the next ones find it. Those that have a topic
+    already are only lent for that.
+    """
+    for number, burst in enumerate(bursts):
+        if burst.kin is not None:
+            within = topics.eq_missing(topics.gather(burst.posts).drop_nulls().mode().min()).to_numpy()
+            if within[burst.kin].sum() < ABOUT * (within & counted).sum():
+                copies = np.flatnonzero(np.isin(voices, voices[burst.posts]))
+                topics = topics.clone().scatter(copies, f"{OURS}story {number}")
+    return topics
 
 
 def _standing(stream: Stream, story: _Story) -> Burst | None:

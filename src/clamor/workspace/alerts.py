@@ -99,9 +99,10 @@ class _Desk:
         told = chain.execute("SELECT * FROM alerts WHERE ? IN (alert, follows) AND brand = ?", (alert, self.brand))
         earlier = sorted(told, key=lambda row: row["alert"])
         last, pace = earlier[-1], len(now.posts) / (now.window / timedelta(days=1))
-        grown = pace >= GROWTH * last["pace"] and now.share >= 0.9 * last["share"]
+        grown = pace >= GROWTH * last["pace"]
         untold = self.posts["live"].gather(now.posts).sum() >= FEWEST_NEW and not any(row["live"] for row in earlier)
-        if grown or (untold and pace >= last["pace"] / 2):
+        # More posts at a smaller share are only a busier hour.
+        if now.share >= 0.9 * last["share"] and (grown or (untold and pace >= last["pace"] / 2)):
             self._record(last["kind"], replace(now, usual_share=last["usual_share"]), follows=alert)
 
     def negativity(self, jump: Burst) -> None:

@@ -101,6 +101,7 @@ def _answer(workspace: Workspace, name: str, recentre: bool) -> None:
             numbers = listed(found.posts.filter("in_input")["number"])
             stored = column(db, f"SELECT number FROM posts WHERE number IN {AMONG}", numbers)
             posts = found.posts.with_row_index("row").filter("in_input", pl.col("number").is_in(stored))
+            posts = posts.with_columns(topic=pl.coalesce("kept", "topic"))  # no post leaves its topic
             _store_posts(db, found, posts, revision)
             _store_topics(db, name, topics, posts, known, revision)
             raise_alerts(db, settings, found, list(episodes), corrections)
