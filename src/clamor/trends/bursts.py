@@ -178,7 +178,7 @@ def _story_of(seeds: Sample, before: Sample, tick: int) -> _Story:
     shares, usual = uses / len(seeds.posts), (before.word_counts[words] + 0.5) / len(before.posts)
     telling = np.zeros(seeds.words.shape[1], np.float32)
     telling[words] = shares * ((shares == 1) | ((uses >= 2) & (shares >= np.maximum(0.1, TELLING_LIFT * usual))))
-    centre = before.meanings[-SEEDS:].mean(0)
+    centre = before.stream.meanings_of(before.posts[-SEEDS:]).mean(0)
     return _Story(telling, centre, unit(seeds.meanings.mean(0, keepdims=True) - centre)[0], tick)
 
 
@@ -188,5 +188,10 @@ def _is_burst(stream: Stream, story: _Story, found: Ints, before: Sample, now: S
     authors = len(np.unique(stream.authors[found])) * (now.posts[-1] + 1 - now.posts[0]) / len(now.posts)
     if authors < bar * stream.authors_needed[now.posts[-1]]:
         return False
-    ratio = evidence(len(found), len(now.posts), len(story.among(before)), len(before.posts), STORY_SHARE)
-    return bool(ratio >= bar * stream.bar * STORY_EVIDENCE)
+
+    def stands_out(earlier: int) -> bool:
+        ratio = evidence(len(found), len(now.posts), earlier, len(before.posts), STORY_SHARE)
+        return bool(ratio >= bar * stream.bar * STORY_EVIDENCE)
+
+    # The history is searched only for a story that would stand out if nobody had told it before.
+    return stands_out(0) and stands_out(len(story.among(before)))

@@ -31,8 +31,13 @@ class Sample:
     """Some of a stream's posts, with what they mean and the words that they have."""
 
     posts: Ints
-    meanings: Floats
     words: csr_array
+    stream: "Stream"
+
+    @cached_property
+    def meanings(self) -> Floats:
+        """Gathered when asked for: most histories are needed only for their words."""
+        return self.stream.meanings_of(self.posts)
 
     @cached_property
     def word_counts(self) -> Ints:
@@ -68,8 +73,12 @@ class Stream:
 
     def sample(self, posts: Ints | range, most: int) -> Sample:
         """At most `most` of the posts, evenly spread."""
-        spread = np.asarray(posts[:: -(-len(posts) // most)])
-        return Sample(spread, self.vectors[self.voices[spread]], self.words[spread])
+        few = posts[:: -(-len(posts) // most)]
+        spread = np.arange(few.start, few.stop, few.step) if isinstance(few, range) else few
+        return Sample(spread, self.words[spread], self)
+
+    def meanings_of(self, posts: Ints) -> Floats:
+        return self.vectors.take(self.voices[posts], axis=0)
 
 
 def end_of(tick: int) -> datetime:
