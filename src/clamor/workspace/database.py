@@ -35,7 +35,7 @@ class StorageError(InputError):
 def transaction(path: Path, *, write: bool = False) -> Iterator[Database]:
     """One consistent view of the database. What is written takes effect whole when the block ends well, or never."""
     try:
-        with closing(sqlite3.connect(path, timeout=PATIENCE, isolation_level=None, check_same_thread=False)) as db:
+        with closing(sqlite3.connect(path, timeout=PATIENCE, isolation_level=None)) as db:
             db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -64000")
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield db
