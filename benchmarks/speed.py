@@ -30,8 +30,10 @@ SAMPLES: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
 }
 SHAPES: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
     "brands": lambda posts: posts.head(20_000).with_columns(brand=pl.format("Brand {}", NUMBER % 1000)),
-    "long": lambda posts: posts.group_by(n=NUMBER // 40, maintain_order=True).agg(
-        pl.exclude("text").first(), TEXT.str.join(" ")
+    "long": lambda posts: (
+        posts.head(20_000)
+        .group_by(n=NUMBER // 40, maintain_order=True)
+        .agg(pl.exclude("text").first(), TEXT.str.join(" "))
     ),
     "giant": lambda posts: posts.head(20_000).with_columns(
         pl.format("My car caught fire at the charger and support will not answer. {}", TEXT.str.tail(25)).alias("text")
@@ -40,7 +42,7 @@ SHAPES: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
 }
 ROWS = ["tesla", "replab", *SAMPLES, *SHAPES, "help", "encoding"]
 
-TEACHER_SAMPLE = 2000
+TEACHER_SAMPLE = 1000
 # A piece passes two blocks of a 192-512-192 perceptron and a 5-tap convolution; a post, the layers after pooling.
 PRODUCTS_PER_PIECE = 2 * (2 * 192 * 512 + 5 * 192) + 192
 PRODUCTS_PER_POST = 2 * 192 * 192 + 384 * 1024 + 1408 * 205
@@ -137,7 +139,7 @@ def main(
     show("Input", "Stack", "Posts", "Seconds", "Against Clamor", "CPU seconds", "Peak GB", "One-offs", "Largest topic")
     show(*["---"] * 9)
     with TemporaryDirectory() as scratch:
-        out, warm = Path(scratch), False
+        out, warm = Path(scratch), Path(scratch, "warm.csv")
         for row in rows:
             if row == "help":
                 compare(row, {"clamor": ["-m", "clamor", "--help"], "typer": ["-c", "import typer"]}, 5 * repeats)
@@ -147,8 +149,8 @@ def main(
             if make := (SAMPLES | SHAPES).get(row):
                 files = [out / f"{row}.csv"]
                 make(tesla).write_csv(files[0])
-            if not warm:  # fills the disk's cache, Python's and numba's
-                tesla.head(500).write_csv(warm := out / "warm.csv")
+            if not warm.exists():  # fills the disk's cache, Python's and numba's
+                tesla.head(500).write_csv(warm)
                 for stack, command in _commands([warm], "static").items():
                     run([*command, out / stack])
             peers = ["static", "bertopic"] if bertopic and row == "10000" else ["static"]
