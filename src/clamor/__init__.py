@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from clamor.analysis import Analysis, analyze
+    from clamor.app.server import serve
     from clamor.comparison import compare
     from clamor.evaluation import evaluate
     from clamor.monitor import add, init, purge, report, watch
@@ -24,6 +25,7 @@ __all__ = [
     "init",
     "purge",
     "report",
+    "serve",
     "suggest",
     "watch",
 ]
@@ -38,6 +40,7 @@ _MODULES = {
     "init": "monitor",
     "purge": "monitor",
     "report": "monitor",
+    "serve": "app.server",
     "suggest": "suggestion",
     "watch": "monitor",
 }

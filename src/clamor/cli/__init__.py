@@ -12,6 +12,7 @@ from clamor.cli.analyze import analyze
 from clamor.cli.compare import compare
 from clamor.cli.evaluate import evaluate
 from clamor.cli.monitor import add, init, purge, report, watch
+from clamor.cli.serve import serve
 from clamor.cli.suggest import suggest
 
 
@@ -23,7 +24,7 @@ class _Commands(TyperGroup):
 
 
 app = typer.Typer(cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (analyze, suggest, evaluate, compare, init, add, watch, report, purge):
+for command in (analyze, suggest, evaluate, compare, init, add, watch, serve, report, purge):
     app.command(no_args_is_help=True)(command)
 
 

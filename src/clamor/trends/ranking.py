@@ -67,13 +67,18 @@ def trend(recent: pl.Expr, previous: pl.Expr, all_recent: int, all_previous: int
     )
 
 
-def figures(posts: pl.DataFrame, by: str, calendar: Calendar | None) -> pl.DataFrame:
-    """Size, sentiment, reach and trend of each value of `by` among posts that count."""
+def figures(posts: pl.DataFrame, by: str, calendar: Calendar | None, times: pl.Series | None = None) -> pl.DataFrame:
+    """Size, sentiment, reach and trend of each value of `by` among posts that count.
+
+    Where these are only some of the posts that count, `times` has the times of them all.
+    """
+    times = posts["created_at"] if times is None else times
     ago = calendar.periods_ago(pl.col("created_at")) if calendar else pl.lit(None, pl.Int64)
     # Every repost in an export carries the original's count, so a text's reposts are added once.
     once = pl.when(pl.col("voice").is_first_distinct()).then(pl.col("reposts").max().over("voice"))
     posts = posts.with_columns(ago=ago, reposts=once)
-    totals = [int((posts["ago"] == period).sum()) for period in (0, 1)]
+    periods = times.to_frame().with_columns(ago=ago)["ago"]
+    totals = [int((periods == period).sum()) for period in (0, 1)]
     return (
         posts.drop_nulls(by)
         .group_by(by)
@@ -90,18 +95,23 @@ def figures(posts: pl.DataFrame, by: str, calendar: Calendar | None) -> pl.DataF
         .with_columns(
             recent_share=pl.col("recent") / max(totals[0], 1),
             previous_share=pl.col("previous") / max(totals[1], 1),
-            share=(pl.col("posts") / len(posts)).round(5),
+            share=(pl.col("posts") / len(times)).round(5),
             trend=trend(pl.col("recent"), pl.col("previous"), *totals),
         )
     )
 
 
-def rank_topics(posts: pl.DataFrame, alerts: pl.DataFrame, calendar: Calendar | None) -> pl.DataFrame:
+def rank_topics(
+    posts: pl.DataFrame, alerts: pl.DataFrame, calendar: Calendar | None, only: pl.Series | None = None
+) -> pl.DataFrame:
     """A topic's priority is the one that most of its posts have; within that, the graver and larger come first.
 
     A row has the `TOPIC_COLUMNS` but `reason`, and all that `topic_reason` needs, such as the topic's latest burst.
+    With `only`, the rows of those topics alone.
     """
     counts = pl.col("set_aside").is_null()
+    size, times = len(posts), posts["created_at"].filter(posts["set_aside"].is_null())
+    posts = posts if only is None else posts[posts["topic"].is_in(only.implode()).arg_true()]
     judges = counts | ~counts.any().over("topic")
     level = pl.col("priority").replace_strict(LEVELS["priority"], range(3), return_dtype=pl.Int64)
 
@@ -109,7 +119,7 @@ def rank_topics(posts: pl.DataFrame, alerts: pl.DataFrame, calendar: Calendar | 
         return (pl.col(name) * 1e6).cast(pl.Int64).sum() / pl.len() / 1e6  # in integers, whose sum has no order
 
     audience = pl.col("posts") + pl.col("reposts") / 4
-    heard = (audience >= max(FEWEST_FOR_ALERT, len(posts) ** 0.5 / 2.5)) | (pl.col("share") >= 0.05)
+    heard = (audience >= max(FEWEST_FOR_ALERT, size**0.5 / 2.5)) | (pl.col("share") >= 0.05)
     heard |= (pl.col("labelled") > 0) | pl.col("topic").is_in(alerts["topic"].implode())
     highest = pl.when(pl.col("posts") == 0).then(0).when(heard).then(2).otherwise(1)
     harm = (
@@ -127,7 +137,7 @@ def rank_topics(posts: pl.DataFrame, alerts: pl.DataFrame, calendar: Calendar | 
             labelled=pl.col("labelled").sum(),
             set_aside=pl.col("aside").first(),
         )
-        .join(figures(posts.filter(counts), "topic", calendar), on="topic", how="left", maintain_order="left")
+        .join(figures(posts.filter(counts), "topic", calendar, times), on="topic", how="left", maintain_order="left")
         .with_columns(pl.col("posts", "share", "positive", "neutral", "negative", "complaints", "reposts").fill_null(0))
         .with_columns(
             priority=pl.min_horizontal("level", highest).replace_strict(

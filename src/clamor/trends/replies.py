@@ -9,6 +9,12 @@ from clamor.words import MENTION
 PATIENCE = timedelta(days=7)  # a later mention of the author is about something else
 
 
+def has_replies(posts: pl.DataFrame) -> bool:
+    """Whether the brand replies in any of these posts. If not, nobody knows which complaints are unanswered."""
+    replies = pl.col("own") & (pl.col("reply_to").is_not_null() | pl.col("text").str.starts_with("@"))
+    return bool(posts.select(replies.any()).item())
+
+
 def complaints_of(posts: pl.DataFrame) -> pl.DataFrame:
     """The complaints that count, each with whether it was `answered`.
 

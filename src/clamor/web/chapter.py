@@ -13,10 +13,10 @@ from clamor.language.locale import Locale
 from clamor.pipeline import Findings
 from clamor.trends.ranking import figures
 from clamor.trends.reasons import topic_reason
-from clamor.trends.replies import complaints_of
+from clamor.trends.replies import complaints_of, has_replies
 from clamor.trends.series import Calendar, tally, timeline
 from clamor.web.charts import FEWEST_SIDES
-from clamor.web.quotes import Row, best, quotable
+from clamor.web.quotes import TELLING, Row, best, quotable
 
 LISTED = 8  # authors, sources, complaints
 DRIVERS = 5
@@ -39,8 +39,8 @@ def chapter_of(found: Findings, anchor: str, topics_shown: int, featured: Collec
         "topics": topics,
         "themes": _themes(found, counted, topics),
         "drivers": {side: _drivers(found.topics, quotes, side) for side in ("negative", "positive")},
-        "sources": _largest(counted, "source") if counted["source"].count() else [],
-        "languages": _largest(counted, "lang")[:3] if counted["lang"].drop_nulls().n_unique() > 1 else [],
+        "sources": largest(counted, "source") if counted["source"].count() else [],
+        "languages": largest(counted, "lang")[:3] if counted["lang"].drop_nulls().n_unique() > 1 else [],
         "accuracy": found.accuracy.to_dicts(),
         "aside": _aside(found.posts),
         **_over_time(found, counted, Locale(language)),
@@ -75,7 +75,7 @@ def _over_time(found: Findings, counted: pl.DataFrame, locale: Locale) -> Row:
     }
 
 
-def _counts(posts: pl.DataFrame, per: str, calendar: Calendar | None) -> dict[str, list[int]]:
+def counts_over_time(posts: pl.DataFrame, per: str, calendar: Calendar | None) -> dict[str, list[int]]:
     """For each value of `per`, its posts in each bin of the calendar."""
     if calendar is None:
         return {}
@@ -96,10 +96,8 @@ def _topics(
     quotes = quotes.filter(is_shown)
     typical = best(quotes, "topic", "typical", 3)
     shared = best(quotes.filter(pl.col("reach") > 0), "topic", "reach", 5)
-    telling = best(
-        quotes.filter(wanted), "topic", pl.col("typical") + 0.2 * pl.col("sentiment").eq_missing("negative"), 1
-    )
-    counts = _counts(counted.filter(is_shown), "topic", found.calendar)
+    telling = best(quotes.filter(wanted), "topic", TELLING, 1)
+    counts = counts_over_time(counted.filter(is_shown), "topic", found.calendar)
     topics = {}
     for number, topic in enumerate(shown.iter_rows(named=True)):
         key = topic["topic"]
@@ -115,7 +113,7 @@ def _topics(
 
 
 def _themes(found: Findings, counted: pl.DataFrame, topics: dict[str, Row]) -> list[Row]:
-    counts = _counts(counted, "theme", found.calendar)
+    counts = counts_over_time(counted, "theme", found.calendar)
     urgent = dict(found.topics.filter(priority="alert")["theme"].value_counts().iter_rows())
     themes = figures(counted, "theme", found.calendar).sort(-pl.col("posts"), "theme").to_dicts()
     for theme in themes:
@@ -126,17 +124,22 @@ def _themes(found: Findings, counted: pl.DataFrame, topics: dict[str, Row]) -> l
     return themes
 
 
-def _drivers(topics: pl.DataFrame, quotes: pl.DataFrame, side: str) -> list[Row]:
-    """The topics that move net sentiment furthest to one side, each with a post of that side."""
+def driving(topics: pl.DataFrame, side: str) -> pl.DataFrame:
+    """The topics that move net sentiment furthest to one side."""
     lead = 2 * pl.col(side) - pl.col("positive") - pl.col("negative")
-    leading = topics.filter(lead > 0).sort(lead, descending=True, maintain_order=True).head(DRIVERS)
+    return topics.filter(lead > 0).sort(lead, descending=True, maintain_order=True).head(DRIVERS)
+
+
+def _drivers(topics: pl.DataFrame, quotes: pl.DataFrame, side: str) -> list[Row]:
+    """Each driving topic with a post of its side."""
+    leading = driving(topics, side)
     posts = best(
         quotes.filter(pl.col("topic").is_in(leading["topic"].implode()), sentiment=side), "topic", "typical", 1
     )
     return [topic | {"post": posts[topic["topic"]][0]} for topic in leading.to_dicts() if topic["topic"] in posts]
 
 
-def _largest(posts: pl.DataFrame, per: str, by: str = "posts") -> list[Row]:
+def largest(posts: pl.DataFrame, per: str, by: str = "posts") -> list[Row]:
     reach: dict[str, Any] = {"followers": pl.col("followers").max(), "reposts": pl.col("reposts").sum()}
     groups = posts.drop_nulls(per).group_by(name=per).agg(*tally(), **(reach if per == "author" else {}))
     return groups.filter(pl.col(by) > 0).sort(-pl.col(by), "name").head(LISTED).to_dicts()
@@ -147,8 +150,8 @@ def _authors(counted: pl.DataFrame) -> Row:
     # A repost carries the original's count, which is not its reposter's doing.
     originals = counted.with_columns(reposts=pl.when(~pl.col("text").str.starts_with("RT @")).then("reposts"))
     return {
-        "authors": _largest(originals, "author"),
-        "influencers": _largest(originals, "author", by),
+        "authors": largest(originals, "author"),
+        "influencers": largest(originals, "author", by),
         "influence": by,
     }
 
@@ -162,9 +165,7 @@ def _complaints(posts: pl.DataFrame) -> Row:
     return {
         "complaints": len(complaints),
         "unanswered": len(waiting),
-        "replies_known": posts.select(
-            (pl.col("own") & (pl.col("reply_to").is_not_null() | pl.col("text").str.starts_with("@"))).any()
-        ).item(),
+        "replies_known": has_replies(posts),
         "queue": next(iter(best(queue, "brand", "priority_score", LISTED).values()), []),
     }
 

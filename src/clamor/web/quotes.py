@@ -10,6 +10,13 @@ Row = dict[str, Any]
 LONGEST_QUOTE = 400
 LONGEST_URL = 300
 SPARES = 8  # candidates for each quote, since some turn out to be near-copies
+TELLING = pl.col("typical") + 0.2 * pl.col("sentiment").eq_missing("negative")  # of a topic that needs attention
+
+
+def web_link() -> pl.Expr:
+    """A post's `url`, if it is one that a page may link to."""
+    url = pl.col("url")
+    return pl.when(url.str.contains(r"^https?://\S+$"), url.str.len_bytes() <= LONGEST_URL).then(url)
 
 
 def quotable(posts: pl.DataFrame) -> pl.DataFrame:
@@ -31,13 +38,10 @@ def best(posts: pl.DataFrame, per: str, by: str | pl.Expr, count: int) -> dict[A
     ranked = posts.select(per, key=by).with_row_index().sort("key", descending=True, maintain_order=True)
     gist = pl.col("wording").str.replace_all(rf"{LINK}|{MENTION}|\W", "").str.to_lowercase().str.head(40)
     text = readable(pl.col("text")).str.replace(r"^(@\w+ @\w+) (?:@\w+ )+", "$1 … ").str.head(LONGEST_QUOTE)
-    url = pl.col("url")
     chosen = (
         posts[ranked.filter(place < SPARES * count)["index"]]
         .filter(pl.struct(per, gist).is_first_distinct())
         .filter(place < count)
-        .with_columns(
-            text=text, url=pl.when(url.str.contains(r"^https?://\S+$"), url.str.len_bytes() <= LONGEST_URL).then(url)
-        )
+        .with_columns(text=text, url=web_link())
     )
     return chosen.rows_by_key(per, named=True, include_key=True)

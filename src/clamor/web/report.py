@@ -24,9 +24,7 @@ def render_report(findings: Sequence[Findings], language: Language, rejects: int
     topics = pl.concat(found.topics for found in findings).filter(pl.col("posts") > 0)
     topics = topics.sort("priority_score", descending=True, maintain_order=True)
     urgent = topics.filter(priority="alert")
-    featured = topics.filter(pl.col("priority") != "unimportant").head(
-        min(max(len(urgent), FEWEST_FEATURED), MOST_FEATURED)
-    )
+    featured = needing_attention(topics)
 
     voices = _share_of_voice(findings, urgent, featured)
     by_name = {found.brand: found for found in findings}
@@ -54,6 +52,12 @@ def render_report(findings: Sequence[Findings], language: Language, rejects: int
         chapters=list(chapters.values()),
         rejects=rejects,
     )
+
+
+def needing_attention(topics: pl.DataFrame) -> pl.DataFrame:
+    """The first few of some ranked topics."""
+    urgent = len(topics.filter(priority="alert"))
+    return topics.filter(pl.col("priority") != "unimportant").head(min(max(urgent, FEWEST_FEATURED), MOST_FEATURED))
 
 
 def _share_of_voice(findings: Sequence[Findings], urgent: pl.DataFrame, featured: pl.DataFrame) -> pl.DataFrame:

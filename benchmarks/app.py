@@ -1,0 +1,118 @@
+"""How long the web app's pages take, over HTTP: `python -m benchmarks.app WORKSPACE`.
+
+It edits the workspace and undoes each edit, so give it a copy. Requests follow each other at once, as they do while
+someone is working, which is when the server holds back its relearning.
+"""
+
+import queue
+import resource
+import statistics
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlencode
+
+import httpx
+import typer
+
+import clamor
+
+REPEATS = 5
+LABELS = 30
+
+
+@contextmanager
+def served(folder: Path) -> Iterator[httpx.Client]:
+    links: queue.Queue[str] = queue.Queue()
+    stop = threading.Event()
+    options = {"port": 0, "ready": links.put, "stop": stop}
+    (thread := threading.Thread(target=clamor.serve, args=[folder], kwargs=options)).start()
+    try:
+        with httpx.Client(base_url=links.get(timeout=60), timeout=600, trust_env=False) as client:
+            yield client
+    finally:
+        stop.set()
+        thread.join()
+
+
+def milliseconds(request: Callable[[], httpx.Response]) -> float:
+    start = time.perf_counter()
+    request().raise_for_status()
+    return 1000 * (time.perf_counter() - start)
+
+
+def time_pages(client: httpx.Client, common: str, rare: str, period: str) -> None:
+    def link(path: str, **values: str) -> str:
+        return f"{path}?{urlencode({'period': period, **values})}"
+
+    large, other = (each["topic"] for each in client.get(link("/api/topics", sort="size")).json()["topics"][:2])
+    found = client.get(link("/api/posts", topic=large)).json()
+    number = found["posts"][0]["number"]
+    pages = {
+        "Overview": link("/"),
+        "Topics": link("/topics"),
+        "The largest topic": link("/topic", topic=large),
+        "Posts": link("/posts"),
+        f"Search: {common}": link("/posts", q=common),
+        f"Search: {rare}": link("/posts", q=rare),
+        "Complaints": link("/posts", show="unanswered"),
+        "One post": link(f"/posts/{number}"),
+        "Alerts": link("/alerts"),
+    }
+    edits = (
+        (f"/api/posts/{number}/label", {"promo": True}),
+        (link("/api/topic/merge", topic=other), {"into": large}),
+    )
+    print(f"\n| Period {period}, in ms | First | Median | After a label | After a merge |\n|---|---|---|---|---|")
+    for name, page in pages.items():
+        times = [milliseconds(lambda page=page: client.get(page)) for _ in range(REPEATS + 1)]
+        after = [statistics.median(_after(client, *edit, page) for _ in range(3)) for edit in edits]
+        print(
+            f"| {name} | "
+            + " | ".join(f"{each:.0f}" for each in (times[0], statistics.median(times[1:]), *after))
+            + " |"
+        )
+
+
+def _after(client: httpx.Client, path: str, edit: dict[str, object], page: str) -> float:
+    number = client.post(path, json=edit).raise_for_status().json()["edit"]
+    taken = milliseconds(lambda: client.get(page))
+    client.post(f"/api/edits/{number}/undo").raise_for_status()
+    client.get(page)
+    return taken
+
+
+def time_labelling(client: httpx.Client) -> None:
+    """From sending a label to having the next post's page, at a label a second."""
+    times = []
+    for turn in range(LABELS):
+        number = client.get("/api/label").json()["post"]["number"]
+        form = {"said": f"relevant=true promo=false sentiment={('negative', 'neutral', 'positive')[turn % 3]}"}
+        options = {"data": form, "headers": {"Referer": "/label"}, "follow_redirects": True}
+        times.append(milliseconds(lambda n=number, options=options: client.post(f"/posts/{n}/label", **options)))
+        time.sleep(1)
+    print(f"\nThe next post to label: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
+    for edit in client.get("/api/edits").json()[:LABELS]:
+        client.post(f"/api/edits/{edit['edit']}/undo")
+
+
+def main(
+    workspace: Annotated[Path, typer.Argument(exists=True, help="A copy of a workspace.")],
+    common: Annotated[str, typer.Option(help="A word that most posts have.")] = "tesla",
+    rare: Annotated[str, typer.Option(help="A word that few have.")] = "windshield",
+) -> None:
+    with served(workspace) as client:
+        start = milliseconds(lambda: client.get("/api/label"))
+        posts = client.get("/api/overview?period=all").json()["read"]
+        print(f"{posts:,} posts, ready {start / 1000:.1f} s after the start")
+        time_labelling(client)
+        for period in ("30d", "all"):
+            time_pages(client, common, rare, period)
+    print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB")
+
+
+if __name__ == "__main__":
+    typer.run(main)

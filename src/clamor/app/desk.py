@@ -1,0 +1,71 @@
+"""What the server keeps between requests, and the work that it does in the background."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import Self
+
+from clamor.app.labelling import Tutor
+from clamor.app.uploads import Uploads
+from clamor.posts import InputError
+from clamor.workspace.folder import Workspace
+from clamor.workspace.update import step
+from clamor.workspace.view import View
+
+BEAT = 0.25  # seconds between looks for work
+LULL, LONGEST_WAIT = 3, 60  # seconds: heavy work waits for a lull in the user's requests, but not for ever
+REST = 3  # times as long as a refresh took, so that a busy monitor cannot keep a core refreshing
+FAULT_PAUSE = 10  # seconds
+
+
+class Desk:
+    """Its threads run within a `with` block. `fault` is why the background work is stuck, if it is."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.view, self.uploads = workspace, View(workspace), Uploads(workspace)
+        self.tutor = Tutor(self.view)
+        self.fault: str | None = None
+        self._stop = threading.Event()
+        self._used_at = self._worked_at = self._refresh_at = 0.0
+        jobs = (self._catch_up, self.tutor.prepare)
+        self._threads = [threading.Thread(target=self._repeat, args=[job], daemon=True) for job in jobs]
+
+    def __enter__(self) -> Self:
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stop.set()
+        for thread in self._threads:
+            thread.join()
+        self.uploads.close()
+
+    def in_use(self) -> None:
+        self._used_at = time.monotonic()
+
+    def _repeat(self, job: Callable[[], bool]) -> None:
+        pause = 0.0
+        while not self._stop.wait(pause):
+            try:
+                pause = 0 if job() else BEAT
+            except InputError as error:
+                self.fault, pause = str(error), FAULT_PAUSE
+            except Exception as error:  # pages must go on working
+                logging.getLogger(__name__).exception("Background work failed")
+                self.fault, pause = type(error).__name__, FAULT_PAUSE
+
+    def _catch_up(self) -> bool:
+        """Refresh the large brands' figures, and answer or relearn some posts. False if there was nothing to do."""
+        began = time.monotonic()
+        if began - self._used_at < LULL and began - self._worked_at < LONGEST_WAIT:
+            return False
+        if began >= self._refresh_at:
+            with self.workspace.reading() as db:
+                for brand in self.view.stale(db):
+                    self.view.refresh(db, brand)
+            self._refresh_at = time.monotonic() + REST * (time.monotonic() - began)
+        worked = not self.uploads.busy and step(self.workspace)
+        self.fault, self._worked_at = None, time.monotonic()
+        return worked

@@ -1,0 +1,34 @@
+"""What is said when a request cannot be met: a page for a person, and `{"detail": ...}` for a script."""
+
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.exceptions import HTTPException
+
+from clamor.app.pages import page
+from clamor.app.scope import NoPostsError, Scope, desk_of, locale_of
+from clamor.posts import InputError
+
+KINDS: tuple[type[Exception], ...] = (InputError, HTTPException, RequestValidationError, NoPostsError)
+
+
+def answer(request: Request, error: Exception) -> Response:
+    code, detail = 400, str(error)
+    if isinstance(error, HTTPException):
+        code, detail = error.status_code, error.detail
+    elif isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        code, detail = 422, f"{'.'.join(map(str, first['loc'][1:]))[:80] or 'body'}: {first['msg']}."
+    elif isinstance(error, NoPostsError):
+        code, detail = 404, "The workspace has no posts yet."
+    detail = detail.encode(errors="replace").decode()
+    if request.url.path.startswith("/api/"):
+        return JSONResponse({"detail": detail}, code)
+    if isinstance(error, NoPostsError):
+        return RedirectResponse("/", 303)
+    try:
+        scope = Scope(desk_of(request), locale_of(request))
+        with scope.reading:
+            return page(request, scope, "fault", code, detail=detail, missing=code == 404)
+    except InputError:  # the settings or the database, without which there is no page
+        return PlainTextResponse(detail, code)

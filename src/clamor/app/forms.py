@@ -1,0 +1,125 @@
+"""What the pages' forms do. Each sends the browser back to its page, with a word on what was done."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Literal
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from fastapi import APIRouter, Depends, Form, Query, Request, UploadFile
+from fastapi.responses import RedirectResponse, Response
+from starlette.datastructures import FormData
+
+from clamor.app.pages import add_page
+from clamor.app.scope import LANGUAGE_COOKIE, AtDesk, Number, Scoped, ScopedRoute
+from clamor.language.catalogue import Language
+from clamor.posts import POST, InputError
+from clamor.workspace import edits
+
+router = APIRouter(route_class=ScopedRoute)
+YEAR = 365 * 24 * 3600
+Text = Annotated[str, Form()]
+Said = Annotated[str, Form(description="Such as `relevant=true sentiment=negative`. A blank value takes a label back.")]
+
+
+def _back(request: Request, done: str | None = None, edit: int | None = None) -> Response:
+    """Only the path and the query of the page are used, so this leads to no other site."""
+    page = urlsplit(request.headers.get("referer", "/"))
+    values = dict(parse_qsl(page.query)) | {"done": done, "edit": edit}
+    query = urlencode({name: value for name, value in values.items() if value})
+    return RedirectResponse("/" + page.path.lstrip("/\\") + (f"?{query}" if query else ""), 303)
+
+
+def _said(text: str) -> edits.Said:
+    meanings: dict[str, bool | None] = {"true": True, "false": False, "": None}
+    return {name: meanings.get(value, value) for name, _, value in (pair.partition("=") for pair in text.split())}
+
+
+async def _fields(request: Request) -> FormData:
+    return await request.form()
+
+
+@router.post("/posts/{number}/label")
+def label_post(request: Request, scope: Scoped, number: Number, said: Said, whole_topic: Text = "") -> Response:
+    workspace = scope.desk.workspace
+    if whole_topic:
+        return _back(
+            request, "topic", edits.label_topic(workspace, scope.of_post(number).brand, whole_topic, _said(said))
+        )
+    return _back(request, "post", edits.label_post(workspace, number, _said(said)))
+
+
+@router.post("/posts/{number}/move")
+def move_post(request: Request, desk: AtDesk, number: Number, into: Text) -> Response:
+    return _back(request, "moved", edits.label_post(desk.workspace, number, {"topic": into}))
+
+
+@router.post("/posts/{number}/skip")
+def skip_post(request: Request, desk: AtDesk, number: Number) -> Response:
+    desk.tutor.skip(number)
+    return _back(request)
+
+
+@router.post("/topic/label")
+def label_topic(request: Request, scope: Scoped, topic: str, said: Said) -> Response:
+    return _back(request, "topic", edits.label_topic(scope.desk.workspace, scope.brand, topic, _said(said)))
+
+
+@router.post("/topic/rename")
+def rename_topic(request: Request, scope: Scoped, topic: str, name: Text = "") -> Response:
+    return _back(request, "renamed", edits.rename_topic(scope.desk.workspace, scope.brand, topic, name))
+
+
+@router.post("/topic/merge")
+def merge_topics(request: Request, scope: Scoped, topic: str, into: Text) -> Response:
+    return _back(request, "merged", edits.merge_topics(scope.desk.workspace, scope.brand, topic, into))
+
+
+@router.post("/topic/mute")
+def mute_topic(request: Request, scope: Scoped, topic: str, days: Annotated[int, Form(ge=0, le=365)]) -> Response:
+    until = datetime.now(UTC) + timedelta(days=days) if days else None
+    edit = edits.mute_topic(scope.desk.workspace, scope.brand, topic, until)
+    return _back(request, "muted" if days else "unmuted", edit)
+
+
+@router.post("/alerts/{alert}/acknowledge")
+def acknowledge(request: Request, desk: AtDesk, alert: Number, done: Annotated[bool, Form()]) -> Response:
+    edits.acknowledge(desk.workspace, alert, done)
+    return _back(request)
+
+
+@router.post("/edits/{edit}/undo")
+def undo(request: Request, desk: AtDesk, edit: Number) -> Response:
+    edits.undo(desk.workspace, edit)
+    return _back(request, "undone")
+
+
+@router.post("/language")
+def choose_language(request: Request, language: Annotated[Language, Query()]) -> Response:
+    response = _back(request)
+    response.set_cookie(LANGUAGE_COOKIE, language, max_age=YEAR, httponly=True)
+    return response
+
+
+@router.post("/add")
+def receive_file(request: Request, scope: Scoped, file: UploadFile) -> Response:
+    try:
+        upload = scope.desk.uploads.receive(file.filename or "", file.file)
+    except InputError as error:
+        return add_page(request, scope, str(error))
+    return RedirectResponse(f"/add/{upload.id}", 303)
+
+
+@router.post("/add/{id}")
+def add_file(
+    scope: Scoped,
+    id: str,
+    fields: Annotated[FormData, Depends(_fields)],
+    name: Text = "",
+    dates: Annotated[Literal["day-first", "month-first"] | None, Form()] = None,
+) -> Response:
+    """Only the columns that the user changed are insisted on: an archive's other files may have others."""
+    if not (upload := scope.desk.uploads.get(id)):
+        raise scope.missing()
+    chosen = {ours: str(fields[f"column-{ours}"]) for ours in POST if f"column-{ours}" in fields}
+    changed = {ours: theirs for ours, theirs in chosen.items() if upload.error or theirs != upload.found.get(ours, "")}
+    scope.desk.uploads.start(upload, name, changed, dates)
+    return RedirectResponse(f"/add/{id}", 303)

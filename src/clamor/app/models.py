@@ -1,0 +1,262 @@
+"""What the JSON API takes and gives."""
+
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from clamor.app.uploads import State
+from clamor.classify.explain import Piece
+from clamor.read.dates import DateOrder
+from clamor.read.limits import POST_LENGTH
+from clamor.workspace.view import Period
+
+MOST_TEXTS = 1000
+Sentiment = Literal["negative", "neutral", "positive"]
+Priority = Literal["unimportant", "mildly_important", "alert"]
+Text = Annotated[str, Field(max_length=POST_LENGTH)]
+
+
+class _Given(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Label(_Given):
+    """What is left out stays as it is, and null takes a label back."""
+
+    relevant: bool | None = None
+    promo: bool | None = None
+    sentiment: Sentiment | None = None
+    priority: Priority | None = None
+
+
+class PostLabel(Label):
+    topic: Text | None = Field(None, description="The id of the topic to move the post to.")
+
+
+class Renaming(_Given):
+    name: Text = Field(description="A blank name leaves the naming to Clamor.")
+
+
+class Merging(_Given):
+    into: Text
+
+
+class Muting(_Given):
+    until: AwareDatetime | None
+
+
+class Acknowledging(_Given):
+    done: bool = True
+
+
+class Texts(_Given):
+    texts: list[Text] = Field(min_length=1, max_length=MOST_TEXTS)
+
+
+class Adding(_Given):
+    brand: Text = Field("", description="The brand of posts that name none.")
+    columns: dict[str, Text] = Field({}, description='Our names to the file\'s, as in {"text": "Mensaje"}.')
+    dates: DateOrder | None = None
+
+
+class Fault(BaseModel):
+    detail: str
+
+
+class Edited(BaseModel):
+    edit: int = Field(description="The number to undo it by.")
+
+
+class Status(BaseModel):
+    version: str = Field(description="Another one whenever anything may have changed.")
+    waiting: int = Field(description="Posts that are stored and not yet answered.")
+    fault: str | None
+    brands: list[str]
+
+
+class Tally(BaseModel):
+    posts: int
+    positive: int
+    neutral: int
+    negative: int
+    net_sentiment: float | None
+
+
+class Bin(Tally):
+    start: datetime
+
+
+class Group(Tally):
+    name: str
+
+
+class Answers(BaseModel):
+    relevant: bool
+    promo: bool
+    sentiment: Sentiment | None
+
+
+class Classified(Answers):
+    text: str
+    complaint: bool
+
+
+class Quote(BaseModel):
+    number: int = Field(description="What this API knows the post by.")
+    text: str
+    author: str | None
+    created_at: datetime | None
+    url: str | None
+
+
+class Suggestion(Answers, Quote):
+    topic: str | None
+    topic_name: str | None
+
+
+class Post(Suggestion):
+    brand: str
+    id: str
+    source: str | None
+    lang: str | None
+    followers: int | None
+    reposts: int | None
+    likes: int | None
+    reply_to: str | None
+    own: bool
+    theme: str | None
+    priority: Priority
+    priority_score: float
+    complaint: bool
+    unanswered: bool
+    corrected: bool
+    set_aside: Literal["own", "irrelevant", "promo", "repeat"] | None
+
+
+class PostInFull(Post):
+    pieces: list[Piece]
+    thread: list[Post]
+    alike: list[Post]
+
+
+class _Paged(BaseModel):
+    page: int
+    pages: int
+
+
+class Posts(_Paged):
+    tally: Tally
+    timeline: list[Bin]
+    posts: list[Post]
+
+
+class Topic(Tally):
+    topic: str
+    topic_name: str
+    theme: str | None
+    priority: Priority
+    priority_score: float
+    reason: str
+    share: float
+    complaints: int
+    trend: str | None
+    first_seen: datetime | None
+    last_seen: datetime | None
+    set_aside: int
+    muted_until: datetime | None
+
+
+class TopicInFull(Topic):
+    timeline: list[Bin]
+    typical: list[Quote]
+    shared: list[Quote]
+
+
+class Topics(_Paged):
+    topics: list[Topic]
+
+
+class Change(BaseModel):
+    span: timedelta
+    now: Tally
+    before: Tally
+
+
+class Source(BaseModel):
+    name: str
+    posts: int
+    polled_at: datetime | None
+    worked_at: datetime | None
+    error: str | None
+    note: str | None
+
+
+class Overview(BaseModel):
+    brand: str
+    period: Period
+    read: int = Field(description="Posts in the period, with those that are set aside.")
+    tally: Tally
+    change: Change | None
+    complaints: int
+    unanswered: int
+    attention: list[Topic]
+    timeline: list[Bin]
+    themes: list[Group]
+    voices: list[Group]
+    sources: list[Source]
+    unsent: int
+
+
+class Accuracy(BaseModel):
+    question: str
+    labels: int
+    accuracy: float
+    without_labels: float
+
+
+class Labelling(BaseModel):
+    post: Suggestion | None
+    accuracy: list[Accuracy]
+
+
+class AlertUpdate(BaseModel):
+    alert: int
+    raised_at: datetime
+    headline: str
+    reason: str
+    posts: int
+
+
+class Alert(AlertUpdate):
+    kind: Literal["burst", "negativity", "grave"]
+    topic: str | None
+    live: bool = Field(description="It was news, and not history from a file.")
+    acknowledged_at: datetime | None
+    muted_until: datetime | None
+    updates: list[AlertUpdate]
+    quotes: list[Quote]
+
+
+class Alerts(_Paged):
+    alerts: list[Alert]
+
+
+class Edit(Edited):
+    made_at: datetime
+    number: int | None
+    topic: str | None
+    changed: list[str]
+
+
+class File(BaseModel):
+    id: str
+    name: str
+    rows: int
+    columns: dict[str, list[str | None]] = Field(description="The first cells of each column.")
+    found: dict[str, str]
+    state: State
+    error: str | None
+    new: int
+    known: int
+    notes: list[str]

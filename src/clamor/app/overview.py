@@ -1,0 +1,136 @@
+"""The first screen: what needs attention, the figures against the period before, and whether the sources work."""
+
+from datetime import datetime
+
+import polars as pl
+
+from clamor.app.posts import over_time
+from clamor.app.scope import Scope
+from clamor.app.topics import described, quotes_of
+from clamor.posts import TIME
+from clamor.trends.series import tally
+from clamor.web.chapter import BURSTS, driving, largest
+from clamor.web.quotes import TELLING, Row
+from clamor.web.report import CHAPTERS, needing_attention
+from clamor.workspace.database import one, select
+from clamor.workspace.picture import COUNTS, UNANSWERED
+from clamor.workspace.update import waiting
+from clamor.workspace.view import length_of, revision_of
+
+_SOURCE = {"name": pl.String(), "posts": pl.Int64(), "polled_at": TIME, "worked_at": TIME}
+_SOURCE |= {"error": pl.String(), "note": pl.String()}
+
+
+def overview_of(scope: Scope) -> Row:
+    picture = scope.picture
+    topics = picture.topics.filter(pl.col("posts") > 0)
+    featured = needing_attention(topics)
+    quotes = quotes_of(scope, featured["topic"], TELLING)
+    complaints = picture.posts.select(complaints=(COUNTS & pl.col("complaint")).sum(), unanswered=UNANSWERED.sum())
+    return {
+        "brand": scope.brand,
+        "period": scope.period,
+        "first": picture.posts["created_at"].min(),
+        "last": picture.calendar and picture.calendar.last,
+        "read": len(picture.posts),
+        "tally": _tally(picture.counted),
+        "change": _change(scope),
+        "topic_count": len(topics),
+        "urgent": len(topics.filter(priority="alert")),
+        "attention": [
+            topic | {"telling": next(iter(quotes.get(topic["topic"], [])), None)}
+            for topic in described(scope, picture, featured)
+        ],
+        "bursts": picture.bursts.tail(BURSTS).to_dicts(),
+        "themes": _themes(scope),
+        "drivers": {side: _drivers(scope, topics, side) for side in ("negative", "positive")},
+        "splits": {name: rows for name in ("source", "lang") if len(rows := _split(scope, name)) > 1},
+        "voices": _share_of_voice(scope),
+        "replies_known": picture.replies_known,
+        **complaints.row(0, named=True),
+        **over_time(scope, picture.counted, picture.calendar),
+        **health_of(scope),
+    }
+
+
+def _tally(posts: pl.DataFrame) -> Row:
+    return posts.select(tally()).row(0, named=True)
+
+
+def _between(posts: pl.DataFrame, start: datetime, end: datetime) -> pl.DataFrame:
+    return posts.select("created_at", "sentiment").filter(pl.col("created_at").is_between(start, end, "right"))
+
+
+def _change(scope: Scope) -> Row | None:
+    """The period against the one before it. Over all time, the latest stretch that the report would compare."""
+    calendar = scope.picture.calendar
+    if calendar is None or not (span := length_of(scope.period) or calendar.period):
+        return None
+    start, counted = calendar.last - span, _counted_since(scope, calendar.last - 2 * span)
+    now = scope.picture.counted if scope.period != "all" else _between(counted, start, calendar.last)
+    # Fewer posts in a period that the data only partly covers would be no news.
+    covered = scope.standing.answers["created_at"][0] <= start - 0.9 * span
+    return (
+        {"span": span, "now": _tally(now), "before": _tally(_between(counted, start - span, start))}
+        if covered
+        else None
+    )
+
+
+def _counted_since(scope: Scope, start: datetime) -> pl.DataFrame:
+    return scope.whole.where(COUNTS & (pl.col("created_at") > start), "created_at", "sentiment")
+
+
+def _themes(scope: Scope) -> list[Row]:
+    themes = scope.picture.counted.drop_nulls("theme").group_by(name="theme").agg(tally())
+    rows = themes.sort(-pl.col("posts"), "name").to_dicts()
+    return [row | {"link": scope.link("/posts", theme=row["name"])} for row in rows]
+
+
+def _drivers(scope: Scope, topics: pl.DataFrame, side: str) -> list[Row]:
+    rows = driving(topics, side).with_columns(name="topic_name").to_dicts()
+    return [row | {"link": scope.link("/posts", topic=row["topic"], sentiment=side)} for row in rows]
+
+
+def _split(scope: Scope, by: str) -> list[Row]:
+    if not scope.picture.posts[by].count():
+        return []
+    rows = largest(scope.picture.where(COUNTS, by, "sentiment"), by)
+    return [row | {"link": scope.link("/posts", **{by: row["name"]})} for row in rows]
+
+
+def _share_of_voice(scope: Scope) -> list[Row]:
+    """The first brands and this one, all over this one's period."""
+    if len(scope.brands) < 2:
+        return []
+    calendar, span, rows = scope.picture.calendar, length_of(scope.period), []
+    for name in dict.fromkeys([*scope.brands[:CHAPTERS], scope.brand]):
+        if name == scope.brand:
+            posts, link = scope.picture.counted, scope.link("/posts")
+        else:
+            posts = scope.desk.view.standing(scope.db, name).picture(scope.db, "all").counted
+            link = scope.link("/posts", brand=name, period="all")
+            if calendar and span:
+                posts = _between(posts, calendar.last - span, calendar.last)
+                since, until = ((time + time.resolution).isoformat() for time in (calendar.last - span, calendar.last))
+                link = scope.link("/posts", brand=name, period="all", since=since, until=until)
+        rows.append({"name": name, "link": link, **_tally(posts)})
+    return sorted(rows, key=lambda row: -row["posts"])
+
+
+def health_of(scope: Scope) -> Row:
+    """The sources that `watch` has polled, and the messages that it could not send."""
+    failing = "FROM outbox WHERE sent_at IS NULL AND error IS NOT NULL"
+    return {
+        "sources": select(scope.db, _SOURCE, "FROM sources ORDER BY error IS NULL, name").to_dicts(),
+        "unsent": one(scope.db, f"SELECT count(*) {failing}"),
+        "unsent_error": one(scope.db, f"SELECT error {failing} ORDER BY message DESC"),
+    }
+
+
+def status_of(scope: Scope) -> Row:
+    """`version` is another one whenever a page could look different."""
+    desk, count = scope.desk, waiting(scope.db)
+    polled = one(scope.db, "SELECT max(polled_at) / 60000000 FROM sources")
+    parts = revision_of(scope.db), desk.view.refreshes, desk.tutor.rounds, count, polled, desk.fault is None
+    return {"version": "-".join(map(str, parts)), "waiting": count, "fault": desk.fault, "brands": scope.brands}

@@ -1,0 +1,137 @@
+"""The pages."""
+
+import zlib
+from functools import cache
+from importlib.resources import files
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi.responses import HTMLResponse, Response
+
+from clamor.app.guard import UPLOAD_BYTES
+from clamor.app.history import edits_of, find_alerts, news_count
+from clamor.app.labelling import labels_given
+from clamor.app.overview import overview_of, status_of
+from clamor.app.post import post_of, suggestion
+from clamor.app.posts import Selection, find_posts
+from clamor.app.scope import Number, Page, Scope, Scoped, ScopedRoute
+from clamor.app.topics import Listing, find_topics, topic_of
+from clamor.classify.learn import FEWEST_TO_VALIDATE
+from clamor.posts import InputError
+from clamor.read.limits import MB
+from clamor.web.page import render
+
+router = APIRouter(route_class=ScopedRoute)
+_STATIC = {
+    "style.css": ("templates", "text/css"),
+    "app.css": ("static", "text/css"),
+    "app.js": ("static", "text/javascript"),
+    "icon.svg": ("static", "image/svg+xml"),
+}
+
+
+@cache
+def _static(name: str) -> bytes:
+    return (files("clamor.web") / _STATIC[name][0] / name).read_bytes()
+
+
+@cache
+def _static_link(name: str) -> str:
+    """It changes with the file, so a browser may keep the file for good."""
+    return f"/static/{name}?{zlib.crc32(_static(name)):x}"
+
+
+def page(request: Request, scope: Scope, template: str, code: int = 200, /, **values: object) -> HTMLResponse:
+    """`done` and `edit` in the address are a form's word on what it has just done."""
+    asked = {name: value for name, value in request.query_params.items() if name not in ("done", "edit")}
+    edit = request.query_params.get("edit", "")
+    common = {
+        "scope": scope,
+        "zone": scope.zone,
+        "status": status_of(scope),
+        "news": news_count(scope) if scope.brands else 0,
+        "path": request.url.path,
+        "here": lambda **changes: scope.link("", **asked | {"page": None} | changes) or request.url.path,
+        "static": _static_link,
+        "done": request.query_params.get("done"),
+        "edit": edit if edit.isdecimal() else None,
+    }
+    return HTMLResponse(render(f"app/{template}.html", scope.locale.language, **common, **values), code)
+
+
+@router.get("/static/{name}")
+def static(name: str) -> Response:
+    if name not in _STATIC:
+        raise HTTPException(404)
+    return Response(_static(name), headers={"Cache-Control": "max-age=31536000"}, media_type=_STATIC[name][1])
+
+
+@router.get("/")
+def overview(request: Request, scope: Scoped) -> HTMLResponse:
+    return page(request, scope, "overview", it=overview_of(scope)) if scope.brands else add(request, scope)
+
+
+@router.get("/topics")
+def topics(request: Request, scope: Scoped, listing: Annotated[Listing, Depends()], page_: Page = 1) -> HTMLResponse:
+    return page(request, scope, "topics", it=find_topics(scope, listing, page_), listing=listing)
+
+
+@router.get("/topic")
+def topic(request: Request, scope: Scoped, topic: str) -> HTMLResponse:
+    return page(request, scope, "topic", it=topic_of(scope, topic))
+
+
+@router.get("/posts")
+def posts(request: Request, scope: Scoped, selection: Annotated[Selection, Depends()], page_: Page = 1) -> HTMLResponse:
+    """A mistyped search is explained above the box that holds it."""
+    names = scope.picture.corrections.topics.filter(topic=selection.topic)["topic_name"]
+    values = {"selection": selection, "topic_name": next(iter(names), selection.topic)}
+    try:
+        return page(request, scope, "posts", it=find_posts(scope, selection, page_), **values)
+    except InputError as error:
+        return page(request, scope, "posts", it=None, error=str(error).partition(" An example: ")[0], **values)
+
+
+@router.get("/posts/{number}")
+def post(request: Request, scope: Scoped, number: Number) -> HTMLResponse:
+    scope = scope.of_post(number)
+    return page(request, scope, "post", it=post_of(scope, number))
+
+
+@router.get("/label")
+def label(request: Request, scope: Scoped) -> HTMLResponse:
+    post, given = suggestion(scope), labels_given(scope.db, scope.brand)
+    accuracy = scope.desk.tutor.accuracy(scope.brand)
+    return page(request, scope, "label", post=post, given=given, accuracy=accuracy, fewest=FEWEST_TO_VALIDATE)
+
+
+@router.get("/alerts")
+def alerts(request: Request, scope: Scoped, show: Literal["", "open"] = "", page_: Page = 1) -> HTMLResponse:
+    return page(request, scope, "alerts", it=find_alerts(scope, show == "open", page_), show=show)
+
+
+@router.get("/history")
+def history(request: Request, scope: Scoped) -> HTMLResponse:
+    return page(request, scope, "history", edits=edits_of(scope))
+
+
+@router.get("/add")
+def add(request: Request, scope: Scoped) -> HTMLResponse:
+    return add_page(request, scope, None)
+
+
+def add_page(request: Request, scope: Scope, error: str | None) -> HTMLResponse:
+    return page(request, scope, "add", 400 if error else 200, error=error, limit=UPLOAD_BYTES // MB)
+
+
+@router.get("/add/{id}")
+def upload(request: Request, scope: Scoped, id: str) -> HTMLResponse:
+    if not (upload := scope.desk.uploads.get(id)):
+        raise scope.missing()
+    named = [brand.name for brand in scope.desk.workspace.settings.brands]
+    return page(request, scope, "upload", upload=upload, known=list(dict.fromkeys(scope.brands + named)))
+
+
+@router.get("/api")
+def api(request: Request, scope: Scoped) -> HTMLResponse:
+    return page(request, scope, "api", paths=request.app.openapi()["paths"])

@@ -1,0 +1,84 @@
+"""One post: the words behind its sentiment, its thread and others like it. Also, answers for texts from outside."""
+
+import polars as pl
+
+from clamor.app.posts import shown
+from clamor.app.scope import Scope
+from clamor.app.topics import topic_choices
+from clamor.brand import Brand
+from clamor.classify.explain import explain
+from clamor.pipeline import classify_posts
+from clamor.posts import NO_BRAND, POST
+from clamor.web.quotes import Row, web_link
+from clamor.words import readable
+from clamor.workspace import context
+from clamor.workspace.corrections import Corrections
+from clamor.workspace.database import select
+from clamor.workspace.picture import Picture
+
+ALIKE, FOREIGN = 6, 3  # posts, and how many more from other languages
+LEAST_LIKENESS = 0.3
+LONGEST_THREAD, DEEPEST_THREAD = 40, 12
+
+
+def post_of(scope: Scope, number: int) -> Row:
+    picture, db = scope.whole, scope.db
+    row = picture.posts.filter(number=number)
+    if row.is_empty():  # newer than the figures
+        picture = scope.desk.view.refresh(db, scope.brand).picture(db, "all")
+        row = picture.posts.filter(number=number)
+    post = shown(db, picture, row)[0]
+    return post | {
+        "pieces": explain(post["text"], lambda texts: _brand_of(scope, scope.brand, texts, picture.corrections)),
+        "thread": shown(db, picture, _thread(picture, row)),
+        "alike": shown(db, picture, _alike(scope, picture, post)),
+        "choices": topic_choices(picture, scope.standing.atlas(db).topics_like_post(db, number), post["topic"]),
+    }
+
+
+def _thread(picture: Picture, post: pl.DataFrame) -> pl.DataFrame:
+    """What the post replies to and the replies to any of that, in order of time. Empty if it stands alone."""
+    ids = set(post["id"])
+    if picture.posts["reply_to"].count():
+        links = picture.where(pl.col("reply_to").is_not_null(), "id", "reply_to")
+        for _ in range(DEEPEST_THREAD):
+            near = links.filter(pl.any_horizontal(pl.all().is_in(list(ids)))).head(LONGEST_THREAD)
+            if not (more := {*near["id"], *near["reply_to"]} - ids) or len(ids) >= LONGEST_THREAD:
+                break
+            ids |= more
+    thread = picture.posts.filter(pl.col("id").is_in(list(ids))) if len(ids) > 1 else post
+    return thread if len(thread) > 1 else thread.clear()
+
+
+def _alike(scope: Scope, picture: Picture, post: Row) -> pl.DataFrame:
+    likeness = scope.standing.atlas(scope.db).posts_like(
+        scope.db, post["number"], picture.answers.select("number", "topic")
+    )
+    near = likeness.filter(pl.col("likeness") >= LEAST_LIKENESS)
+    posts = picture.posts.filter(pl.col("number").is_in(near["number"].implode()))
+    posts = near.join(posts, on="number", maintain_order="left")
+    posts = posts.filter(pl.col("digest") != post["digest"], pl.col("digest").is_first_distinct())
+    foreign = (pl.col("lang") != pl.lit(post["lang"], pl.String)).fill_null(False)
+    return posts.filter((pl.int_range(pl.len()) < ALIKE) | (foreign & (foreign.cum_sum() <= FOREIGN)))
+
+
+def _brand_of(scope: Scope, name: str, texts: list[str], corrections: Corrections) -> Brand:
+    rows = pl.DataFrame({"text": texts}).with_columns(id=pl.int_range(pl.len()).cast(pl.String).str.zfill(9))
+    return context.brand_of(scope.db, name, rows, corrections)
+
+
+def classify(scope: Scope, texts: list[str]) -> list[Row]:
+    """The answers that the brand's posts would get, with all that its labels teach. Nothing is stored."""
+    name = scope.brand if scope.brands else scope.asked_brand or NO_BRAND
+    own = scope.desk.workspace.settings.brand(name)
+    brand = _brand_of(scope, name, texts, Corrections.of(scope.db, name))
+    return classify_posts(brand, context.stages_for(own), own.own).filter("in_input").to_dicts()
+
+
+def suggestion(scope: Scope) -> Row | None:
+    """The next post to label, with Clamor's guesses. It reads none of the figures, so it waits for none."""
+    post = scope.desk.tutor.next_post(scope.db, scope.brand)
+    if post is None:
+        return None
+    stored = select(scope.db, POST, "FROM posts WHERE number = ?", post["number"])
+    return stored.with_columns(text=readable(pl.col("text")), url=web_link()).row(0, named=True) | post

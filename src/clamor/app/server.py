@@ -1,0 +1,92 @@
+"""`serve`: a workspace in the browser."""
+
+import errno
+import socket
+import threading
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI
+
+from clamor.app import api, downloads, faults, forms, pages
+from clamor.app.desk import Desk
+from clamor.app.guard import Guard, token_for
+from clamor.monitor import Folder
+from clamor.posts import InputError
+from clamor.workspace.folder import Workspace
+
+PORT = 8765
+PARTING = 2  # seconds that open requests get when the server stops
+
+
+def serve(
+    folder: Folder,
+    *,
+    port: int = PORT,
+    host: str = "127.0.0.1",
+    ready: Callable[[str], None] = print,
+    stop: threading.Event | None = None,
+) -> None:
+    """Serve the workspace until `stop` is set or the process is interrupted. A new or empty folder becomes one.
+
+    `ready` is given the link to open. On any `host` but loopback, it holds a new token, which every request needs.
+    Port 0 is any that is free.
+    """
+    with _listening(host, port) as listener, Desk(_opened(folder)) as desk:
+        address, port = listener.getsockname()[:2]
+        token = token_for(address)
+        # The access log stays off, since the first request's address holds the token.
+        config = uvicorn.Config(
+            Guard(app_for(desk), token),
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            lifespan="off",
+            timeout_graceful_shutdown=PARTING,
+        )
+        server = uvicorn.Server(config)
+        if stop:
+            threading.Thread(target=lambda: setattr(server, "should_exit", stop.wait()), daemon=True).start()
+        name = socket.gethostname() if address in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        ready(f"http://{name}:{port}/" + (f"?token={token}" if token else ""))
+        server.run([listener])
+
+
+def app_for(desk: Desk) -> FastAPI:
+    app = FastAPI(
+        title="Clamor",
+        version=version("clamor"),
+        description=api.__doc__ or "",
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # FastAPI's own pages load their scripts from the network
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    for kind in faults.KINDS:
+        app.add_exception_handler(kind, faults.answer)
+    app.state.desk = desk
+    app.include_router(api.router)
+    for door in (pages, forms, downloads):
+        app.include_router(door.router, include_in_schema=False)
+    return app
+
+
+def _opened(folder: Folder) -> Workspace:
+    path = Path(folder).expanduser()
+    if not path.exists() or (path.is_dir() and all(each.name.startswith(".") for each in path.iterdir())):
+        return Workspace.create(folder, [], "en", "UTC")
+    return Workspace(folder)
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise InputError(f"Port {port} is in use, perhaps by another Clamor. Choose one with --port.") from error
+        raise InputError(f"Cannot listen on {host}, port {port}: {error}.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each small reply waits 40 ms
+    return listener

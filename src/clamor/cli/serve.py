@@ -1,0 +1,33 @@
+"""`clamor serve`."""
+
+import sys
+import threading
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+import clamor
+from clamor.cli import options
+
+
+def serve(
+    folder: options.Workspace,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 is any that is free.")] = 8765,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="To let other computers in: 0.0.0.0. They then need a token.")
+    ] = "127.0.0.1",
+) -> None:
+    """Open a workspace in the browser. A new or empty folder becomes one."""
+    with options.reporting_errors(), suppress(KeyboardInterrupt):
+        clamor.serve(folder, port=port, host=host, ready=_announce)
+
+
+def _announce(link: str) -> None:
+    typer.echo(f"Clamor is at {link}\nPress Ctrl+C to stop it.")
+    if "token=" in link:
+        typer.echo("Anyone with this link can read and edit the workspace, and the connection is not encrypted.")
+    elif sys.stdout.isatty():  # a link with a token would show in the list of processes
+        import webbrowser
+
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()

@@ -1,0 +1,156 @@
+"""The workspace in memory, for pages that must be quick: each brand's answers, and a picture of each period."""
+
+import threading
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Literal, get_args
+
+import polars as pl
+
+from clamor.trends.series import calendar_of
+from clamor.workspace.corrections import Corrections
+from clamor.workspace.database import Database, column, one, select
+from clamor.workspace.folder import Workspace
+from clamor.workspace.picture import Picture
+from clamor.workspace.similar import Atlas
+from clamor.workspace.snapshot import ANSWERED
+
+Period = Literal["1d", "7d", "30d", "90d", "all"]
+PERIODS: tuple[Period, ...] = get_args(Period)
+SMALL = 10_000  # posts, which a page can afford to wait for; a larger brand is refreshed in the background
+BUSY_MONTH = 1000  # posts, from which a brand opens on its last 30 days
+_KEPT = {name: kind for name, kind in ANSWERED.items() if name != "url"}
+
+
+def length_of(period: Period) -> timedelta | None:
+    return None if period == "all" else timedelta(days=int(period.removesuffix("d")))
+
+
+def revision_of(db: Database) -> int:
+    revision: int = one(db, "SELECT revision FROM state")
+    return revision
+
+
+@dataclass
+class Standing:
+    """A brand's `answers` as of a `revision`, in order of time. The user's later edits are laid over them on demand."""
+
+    brand: str
+    zone: str
+    revision: int
+    answers: pl.DataFrame
+    _corrections: tuple[int, Corrections]
+    _pictures: dict[Period, Picture] = field(default_factory=dict)
+    _atlas: Atlas | None = None
+    _lock: threading.RLock = field(default_factory=threading.RLock)
+
+    def __post_init__(self) -> None:
+        self._first_corrections = self._corrections[1]
+        times = self.answers["created_at"].drop_nulls()
+        calendar = calendar_of(times, self.zone)
+        # Periods count back from the latest post, so that an old export looks as it did on its day.
+        self.periods: dict[Period, pl.DataFrame] = {
+            period: self.answers[start : len(times)]
+            for period in PERIODS
+            if calendar and (length := length_of(period))
+            if (start := int((times <= calendar.last - length).sum()))
+        }
+        self.periods["all"] = self.answers
+
+    def period(self, wanted: Period | None) -> Period:
+        """One that would hold every post is `all`."""
+        if wanted is None:
+            return "30d" if len(self.periods.get("30d", ())) >= BUSY_MONTH else "all"
+        return wanted if wanted in self.periods else "all"
+
+    def drawn_with(self, corrections: Corrections) -> bool:
+        first = self._first_corrections
+        return first.labels.equals(corrections.labels) and first.topics.equals(corrections.topics)
+
+    def corrections(self, db: Database) -> Corrections:
+        with self._lock:
+            if self._corrections[0] < (revision := revision_of(db)):
+                self._corrections = revision, Corrections.of(db, self.brand)
+            return self._corrections[1]
+
+    def picture(self, db: Database, period: Period) -> Picture:
+        with self._lock:
+            corrections, picture = self.corrections(db), self._pictures.get(period)
+            if picture is None:
+                picture = Picture.of(db, self.brand, self.periods[period], corrections, self.zone)
+            elif picture.corrections is not corrections:
+                picture = picture.corrected(db, corrections)
+            self._pictures[period] = picture
+            return picture
+
+    def atlas(self, db: Database) -> Atlas:
+        self._atlas = self._atlas or Atlas.of(db, self.brand, self.answers["number"])
+        return self._atlas
+
+
+class View:
+    """Any thread may use it. `refreshes` rises whenever a large brand's figures are replaced."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.refreshes = workspace, 0
+        self._standings: dict[str, Standing] = {}
+        self._locks: dict[str, threading.Lock] = {}
+
+    def brands(self, db: Database) -> list[str]:
+        """Those with answered posts: the settings' in their order, then the others by size."""
+        some = "EXISTS (SELECT 1 FROM answers WHERE brand = name)"
+        names = column(db, f"SELECT name FROM brands WHERE {some} ORDER BY answered DESC, name")
+        places = {brand.name.lower(): place for place, brand in enumerate(self.workspace.settings.brands)}
+        return sorted(names, key=lambda name: places.get(name.lower(), len(places)))
+
+    def standing(self, db: Database, brand: str) -> Standing:
+        kept = self._standings.get(brand)
+        return kept if kept and len(kept.answers) > SMALL else self.refresh(db, brand)
+
+    def stale(self, db: Database) -> list[str]:
+        """The large brands that are due for a refresh."""
+        large = column(db, "SELECT name FROM brands WHERE answered > ?", SMALL)
+        return [name for name in self.brands(db) if name in large and not self._is_current(db, name)]
+
+    def refresh(self, db: Database, brand: str) -> Standing:
+        """Take in what has changed. Until that is done, pages have a large brand's earlier figures."""
+        with self._locks.setdefault(brand, threading.Lock()):
+            kept = self._standings.get(brand)
+            if kept and self._is_current(db, brand):
+                return kept
+            revision, answers, corrections = revision_of(db), _answers(db, brand, kept), Corrections.of(db, brand)
+            zone = self.workspace.settings.timezone
+            if kept and answers is kept.answers and kept.zone == zone and kept.drawn_with(corrections):
+                kept.revision = revision
+                return kept
+            standing = Standing(brand, zone, revision, answers, (revision, corrections))
+            if len(answers) > SMALL:
+                for period in standing.periods:
+                    standing.picture(db, period)
+                standing.atlas(db)
+                self.refreshes += 1
+            self._standings[brand] = standing
+            return standing
+
+    def _is_current(self, db: Database, brand: str) -> bool:
+        kept = self._standings.get(brand)
+        return bool(kept and kept.revision >= revision_of(db) and kept.zone == self.workspace.settings.timezone)
+
+
+def _answers(db: Database, brand: str, kept: Standing | None) -> pl.DataFrame:
+    """Only the brand's own posts have their text, which tells whom they answer."""
+
+    def read(where: str, *values: object) -> pl.DataFrame:
+        rest = f"FROM answers CROSS JOIN posts USING (number) WHERE +posts.brand = ? AND {where}"
+        return select(db, _KEPT, rest, brand, *values, brand="posts.brand", text="CASE WHEN own THEN text END")
+
+    if kept is None:
+        answers = read("number IN (SELECT number FROM posts WHERE brand = ?)", brand)
+    else:
+        changed = read("revision > ?", kept.revision)
+        removed = select(db, {"number": pl.Int64()}, "FROM removed WHERE revision > ?", kept.revision)
+        gone = kept.answers["number"].is_in(pl.concat([changed["number"], removed["number"]]).implode())
+        if changed.is_empty() and not gone.any():
+            return kept.answers
+        answers = pl.concat([kept.answers.filter(~gone), changed])
+    return answers.sort("created_at", "id", nulls_last=True).rechunk()
