@@ -75,13 +75,13 @@ def million(data: Path) -> Figures:
     posts = spliced(data, MILLION + ROUNDS * THOUSAND)
     with workspace() as folder:
         posts.head(MILLION).write_parquet(folder / "history.parquet")
-        seconds, memory = run(["clamor", "add", folder, folder / "history.parquet"])
+        seconds, _, memory = run(["-m", "clamor", "add", folder, folder / "history.parquet"])
         yield "add, a million posts: seconds", seconds
         yield "add, a million posts: peak GB", memory
         yield "a million posts: GB on disk", (folder / "clamor.db").stat().st_size / 1e9
         yield from running(folder, posts.slice(MILLION))
         for name, *arguments in (("report", "--out", folder / "out"), ("purge", "--author", "user7")):
-            seconds, memory = run(["clamor", name, folder, *arguments])
+            seconds, _, memory = run(["-m", "clamor", name, folder, *arguments])
             yield f"{name}, a million posts: seconds", seconds
             yield f"{name}, a million posts: peak GB", memory
 

@@ -80,13 +80,22 @@ class _Desk:
 
     def begin(self, episode: Episode) -> None:
         alert, began = None, episode.tick
-        if burst := episode.burst:
+        if (burst := episode.burst) and self._retells(burst):
+            episode = replace(episode, window=0)
+        elif burst:
             alert, began = self._record("burst", burst), int(burst.raised_at.timestamp()) // TICK.seconds
             self.follow(alert, end_of(episode.tick), None)
         story = json.dumps(asdict(replace(episode, burst=None)))
         self.db.execute(
             "INSERT INTO episodes (brand, alert, model, began, tick, story) VALUES (?, ?, ?, ?, ?, ?)",
             (self.brand, alert, model_version(), began, episode.tick, story),
+        )
+
+    def _retells(self, burst: Burst) -> bool:
+        """Whether its topic has just had an alert. A story that is news to a known topic would have been set apart."""
+        topic = alerts_of(self.posts, [burst])["topic"][0]
+        return burst.kin is not None and bool(
+            self._lately(burst.raised_at, "kind = 'burst' AND live AND topic = ?", topic)
         )
 
     def follow(self, alert: int, seen_at: datetime, now: Burst | None) -> None:
