@@ -1,7 +1,7 @@
 """How long the web app's pages take, over HTTP: `python -m benchmarks.app WORKSPACE`.
 
-It edits the workspace and undoes each edit, so give it a copy. Requests follow each other at once, as they do while
-someone is working, which is when the server holds back its relearning.
+It edits the workspace, so give it a copy. The last column is a page asked for after a pause, when the server has gone
+back to relearning every post from the new labels. The others follow each other at once, with none under way.
 """
 
 import queue
@@ -19,6 +19,7 @@ import httpx
 import typer
 
 import clamor
+from clamor.app.desk import LULL
 
 REPEATS = 5
 LABELS = 30
@@ -44,13 +45,14 @@ def milliseconds(request: Callable[[], httpx.Response]) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
-def time_pages(client: httpx.Client, common: str, rare: str, period: str) -> None:
+def time_pages(client: httpx.Client, common: str, rare: str, period: str) -> dict[tuple[str, str], list[float]]:
+    """By its name and its link, each page's first time, its median, and its medians after a label and a merge."""
+
     def link(path: str, **values: str) -> str:
         return f"{path}?{urlencode({'period': period, **values})}"
 
     large, other = (each["topic"] for each in client.get(link("/api/topics", sort="size")).json()["topics"][:2])
-    found = client.get(link("/api/posts", topic=large)).json()
-    number = found["posts"][0]["number"]
+    number = client.get(link("/api/posts", topic=large)).json()["posts"][0]["number"]
     pages = {
         "Overview": link("/"),
         "Topics": link("/topics"),
@@ -58,7 +60,7 @@ def time_pages(client: httpx.Client, common: str, rare: str, period: str) -> Non
         "Posts": link("/posts"),
         f"Search: {common}": link("/posts", q=common),
         f"Search: {rare}": link("/posts", q=rare),
-        "Complaints": link("/posts", show="unanswered"),
+        "Complaints": link("/posts", show="complaints"),
         "One post": link(f"/posts/{number}"),
         "Alerts": link("/alerts"),
     }
@@ -66,15 +68,12 @@ def time_pages(client: httpx.Client, common: str, rare: str, period: str) -> Non
         (f"/api/posts/{number}/label", {"promo": True}),
         (link("/api/topic/merge", topic=other), {"into": large}),
     )
-    print(f"\n| Period {period}, in ms | First | Median | After a label | After a merge |\n|---|---|---|---|---|")
+    found = {}
     for name, page in pages.items():
         times = [milliseconds(lambda page=page: client.get(page)) for _ in range(REPEATS + 1)]
         after = [statistics.median(_after(client, *edit, page) for _ in range(3)) for edit in edits]
-        print(
-            f"| {name} | "
-            + " | ".join(f"{each:.0f}" for each in (times[0], statistics.median(times[1:]), *after))
-            + " |"
-        )
+        found[f"{name}, {period}", page] = [times[0], statistics.median(times[1:]), *after]
+    return found
 
 
 def _after(client: httpx.Client, path: str, edit: dict[str, object], page: str) -> float:
@@ -95,8 +94,6 @@ def time_labelling(client: httpx.Client) -> None:
         times.append(milliseconds(lambda n=number, options=options: client.post(f"/posts/{n}/label", **options)))
         time.sleep(1)
     print(f"\nThe next post to label: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
-    for edit in client.get("/api/edits").json()[:LABELS]:
-        client.post(f"/api/edits/{edit['edit']}/undo")
 
 
 def main(
@@ -108,9 +105,14 @@ def main(
         start = milliseconds(lambda: client.get("/api/label"))
         posts = client.get("/api/overview?period=all").json()["read"]
         print(f"{posts:,} posts, ready {start / 1000:.1f} s after the start")
+        pages = time_pages(client, common, rare, "30d") | time_pages(client, common, rare, "all")
         time_labelling(client)
-        for period in ("30d", "all"):
-            time_pages(client, common, rare, period)
+        print("\n| Page, in ms | First | Median | After a label | After a merge | While relearning |")
+        print("|---" * 6 + "|")
+        for (name, page), times in pages.items():
+            time.sleep(LULL + 1)
+            times.append(milliseconds(lambda page=page: client.get(page)))
+            print(f"| {name} | {' | '.join(f'{each:.0f}' for each in times)} |")
     print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB")
 
 

@@ -37,7 +37,7 @@ def test_the_app_ranks_topics_as_the_report_does(client, folder, period):
 @pytest.mark.parametrize("small", [view.SMALL, 0], ids=["worked out whole", "as for a large brand"])
 def test_each_edit_shows_on_the_next_request_and_can_be_undone(serving, folder, monkeypatch, small):
     monkeypatch.setattr(view, "SMALL", small)
-    monkeypatch.setattr("clamor.app.desk.step", lambda workspace: False)  # relearning would move other posts
+    monkeypatch.setattr("clamor.app.desk.step", lambda workspace, relearn: False)  # relearning would move other posts
     client = serving(folder)
     before = figures(client)
     first, second, third = get(client, "topics")["topics"][:3]

@@ -14,8 +14,8 @@ from clamor.workspace.update import step
 from clamor.workspace.view import View
 
 BEAT = 0.25  # seconds between looks for work
-LULL, LONGEST_WAIT = 3, 60  # seconds: heavy work waits for a lull in the user's requests, but not for ever
-REST = 3  # times as long as a refresh took, so that a busy monitor cannot keep a core refreshing
+LULL, LONGEST_WAIT = 3, 60  # seconds: work waits for a lull in the user's requests, but new posts not for ever
+REST = 9  # times as long as a refresh took, since pages are slower during one
 FAULT_PAUSE = 10  # seconds
 
 
@@ -23,8 +23,8 @@ class Desk:
     """Its threads run within a `with` block. `fault` is why the background work is stuck, if it is."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.view, self.uploads = workspace, View(workspace), Uploads(workspace)
-        self.tutor = Tutor(self.view)
+        self.workspace, self.view = workspace, View(workspace)
+        self.tutor, self.uploads = Tutor(self.view), Uploads(self.view)
         self.fault: str | None = None
         self._stop = threading.Event()
         self._used_at = self._worked_at = self._refresh_at = 0.0
@@ -59,13 +59,14 @@ class Desk:
     def _catch_up(self) -> bool:
         """Refresh the large brands' figures, and answer or relearn some posts. False if there was nothing to do."""
         began = time.monotonic()
-        if began - self._used_at < LULL and began - self._worked_at < LONGEST_WAIT:
+        lull = began - self._used_at >= LULL
+        if not lull and began - self._worked_at < LONGEST_WAIT:
             return False
         if began >= self._refresh_at:
             with self.workspace.reading() as db:
-                for brand in self.view.stale(db):
+                for brand in self.view.stale(db, edits=lull):
                     self.view.refresh(db, brand)
             self._refresh_at = time.monotonic() + REST * (time.monotonic() - began)
-        worked = not self.uploads.busy and step(self.workspace)
+        worked = not self.uploads.busy and step(self.workspace, relearn=lull)
         self.fault, self._worked_at = None, time.monotonic()
         return worked

@@ -58,7 +58,9 @@ def _tally(posts: pl.DataFrame) -> Row:
 
 
 def _between(posts: pl.DataFrame, start: datetime, end: datetime) -> pl.DataFrame:
-    return posts.select("created_at", "sentiment").filter(pl.col("created_at").is_between(start, end, "right"))
+    """The sentiments of the posts that count, after `start` and up to `end`. `posts` are in order of time."""
+    first, last = (int((posts["created_at"] <= time).sum()) for time in (start, end))
+    return posts.select("sentiment", "set_aside")[first:last].filter(COUNTS)
 
 
 def _change(scope: Scope) -> Row | None:
@@ -66,19 +68,13 @@ def _change(scope: Scope) -> Row | None:
     calendar = scope.picture.calendar
     if calendar is None or not (span := length_of(scope.period) or calendar.period):
         return None
-    start, counted = calendar.last - span, _counted_since(scope, calendar.last - 2 * span)
-    now = scope.picture.counted if scope.period != "all" else _between(counted, start, calendar.last)
+    start, posts = calendar.last - span, scope.whole.posts
+    now = scope.picture.counted if scope.period != "all" else _between(posts, start, calendar.last)
     # Fewer posts in a period that the data only partly covers would be no news.
     covered = scope.standing.answers["created_at"][0] <= start - 0.9 * span
     return (
-        {"span": span, "now": _tally(now), "before": _tally(_between(counted, start - span, start))}
-        if covered
-        else None
+        {"span": span, "now": _tally(now), "before": _tally(_between(posts, start - span, start))} if covered else None
     )
-
-
-def _counted_since(scope: Scope, start: datetime) -> pl.DataFrame:
-    return scope.whole.where(COUNTS & (pl.col("created_at") > start), "created_at", "sentiment")
 
 
 def _themes(scope: Scope) -> list[Row]:
@@ -108,10 +104,10 @@ def _share_of_voice(scope: Scope) -> list[Row]:
         if name == scope.brand:
             posts, link = scope.picture.counted, scope.link("/posts")
         else:
-            posts = scope.desk.view.standing(scope.db, name).picture(scope.db, "all").counted
-            link = scope.link("/posts", brand=name, period="all")
+            other = scope.desk.view.standing(scope.db, name).picture(scope.db, "all")
+            posts, link = other.counted, scope.link("/posts", brand=name, period="all")
             if calendar and span:
-                posts = _between(posts, calendar.last - span, calendar.last)
+                posts = _between(other.posts, calendar.last - span, calendar.last)
                 since, until = ((time + time.resolution).isoformat() for time in (calendar.last - span, calendar.last))
                 link = scope.link("/posts", brand=name, period="all", since=since, until=until)
         rows.append({"name": name, "link": link, **_tally(posts)})

@@ -17,9 +17,10 @@ from clamor.app.posts import Selection, find_posts
 from clamor.app.scope import Number, Page, Scope, Scoped, ScopedRoute
 from clamor.app.topics import Listing, find_topics, topic_of
 from clamor.classify.learn import FEWEST_TO_VALIDATE
+from clamor.language.catalogue import Language
 from clamor.posts import InputError
 from clamor.read.limits import MB
-from clamor.web.page import render
+from clamor.web.page import render, templates
 
 router = APIRouter(route_class=ScopedRoute)
 _STATIC = {
@@ -39,6 +40,12 @@ def _static(name: str) -> bytes:
 def _static_link(name: str) -> str:
     """It changes with the file, so a browser may keep the file for good."""
     return f"/static/{name}?{zlib.crc32(_static(name)):x}"
+
+
+def compile_pages(language: Language) -> None:
+    """Ahead of the first visit to each, which would otherwise take a tenth of a second longer."""
+    for name in templates(language).list_templates(filter_func=lambda name: name.startswith("app/")):
+        templates(language).get_template(name)
 
 
 def page(request: Request, scope: Scope, template: str, code: int = 200, /, **values: object) -> HTMLResponse:

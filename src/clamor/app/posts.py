@@ -27,7 +27,7 @@ _ORDERS = {
     "reach": audience(),
 }
 _TEXT = {"number": pl.Int64(), "text": POST["text"], "url": POST["url"]}
-Show = Literal["", "unanswered", "aside", "labelled", "all"]
+Show = Literal["", "complaints", "unanswered", "aside", "labelled", "all"]
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Selection:
 
     @property
     def order(self) -> str:
-        return self.sort or ("urgent" if self.show == "unanswered" else "newest")
+        return self.sort or ("urgent" if self.show in ("complaints", "unanswered") else "newest")
 
     def picture(self, scope: Scope) -> Picture:
         """Dates of the user's own may reach beyond the period."""
@@ -61,7 +61,8 @@ class Selection:
     def condition(self, scope: Scope) -> pl.Expr:
         labelled = scope.standing.corrections(scope.db).labels["digest"]
         shown = {"": COUNTS, "unanswered": UNANSWERED, "aside": ~COUNTS, "all": pl.col("number").is_not_null()}
-        tests = [shown.get(self.show, pl.col("digest").is_in(labelled.implode()))]
+        shown |= {"complaints": COUNTS & pl.col("complaint"), "labelled": pl.col("digest").is_in(labelled.implode())}
+        tests = [shown[self.show]]
         for name in ("sentiment", "priority", "topic", "theme", "author", "source", "lang"):
             if wanted := getattr(self, name):
                 tests.append(pl.col(name) == wanted)

@@ -48,6 +48,7 @@ def serve(
             timeout_graceful_shutdown=PARTING,
         )
         server = uvicorn.Server(config)
+        threading.Thread(target=pages.compile_pages, args=[desk.workspace.settings.language], daemon=True).start()
         if stop:
             threading.Thread(target=lambda: setattr(server, "should_exit", stop.wait()), daemon=True).start()
         name = socket.gethostname() if address in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host

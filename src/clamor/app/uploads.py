@@ -21,7 +21,7 @@ from clamor.read import ReadOptions
 from clamor.read.columns import find_columns
 from clamor.read.dates import DateOrder
 from clamor.read.tables import load_tables
-from clamor.workspace.folder import Workspace
+from clamor.workspace.view import View
 
 KEPT = 5  # uploads that wait for the user's word
 ROWS_SHOWN = 4
@@ -57,8 +57,8 @@ class Upload:
 
 
 class Uploads:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._folder = workspace, TemporaryDirectory(prefix="clamor-")
+    def __init__(self, view: View) -> None:
+        self._view, self._workspace, self._folder = view, view.workspace, TemporaryDirectory(prefix="clamor-")
         self._uploads: dict[str, Upload] = {}
         self._threads: list[threading.Thread] = []
         self._closed = False
@@ -113,6 +113,9 @@ class Uploads:
                 brand = upload.brand or None
                 added = add(self._workspace, upload.path, brand=brand, columns=columns, dates=dates, progress=progress)
                 upload.new, upload.known, upload.notes = added.new, added.known, [*map(upload.worded, added.notes)]
+                with self._workspace.reading() as db:
+                    for name in self._view.stale(db):
+                        self._view.refresh(db, name)
                 upload.state = "added"
                 upload.path.unlink()
         except Exception as error:

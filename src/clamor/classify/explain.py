@@ -12,7 +12,8 @@ from clamor.classify.questions import prior_of
 
 MOST_WORDS = 80  # that are tried, from the start of a long post
 MOST_MARKED = 5
-FAINTEST = 0.4  # of the strongest word's pull, and in logits too
+FAINTEST = 0.4  # of the strongest word's pull
+NO_PULL = 0.1  # logits
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def explain(text: str, brand_of: Callable[[list[str]], Brand]) -> list[Piece]:
     strength = np.abs(pulls)
     strongest = np.argsort(-strength)[:MOST_MARKED]
     pieces, end = [], 0
-    for place in sorted(strongest[strength[strongest] >= FAINTEST * strength.max(initial=1)]):
+    for place in sorted(strongest[strength[strongest] >= max(FAINTEST * strength.max(initial=0), NO_PULL)]):
         word = words[place]
         pieces += [
             Piece(text[end : word.start()], None),

@@ -15,7 +15,6 @@ from clamor.trends.ranking import figures
 from clamor.trends.reasons import topic_reason
 from clamor.trends.replies import complaints_of, has_replies
 from clamor.trends.series import Calendar, tally, timeline
-from clamor.web.charts import FEWEST_SIDES
 from clamor.web.quotes import TELLING, Row, best, quotable
 
 LISTED = 8  # authors, sources, complaints
@@ -67,7 +66,6 @@ def _over_time(found: Findings, counted: pl.DataFrame, locale: Locale) -> Row:
     return {
         "calendar": calendar,
         "timeline": bins.to_dicts(),
-        "opinions_over_time": (bins["positive"] + bins["negative"] >= FEWEST_SIDES).sum() > 1,
         "undated": len(counted) - bins["posts"].sum(),
         "periods": periods,
         "alerts": found.alerts.tail(BURSTS).to_dicts(),

@@ -1,7 +1,7 @@
 """The geometry of charts. `templates/charts.html` draws them as inline SVG, which needs no script."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from clamor.language.locale import Locale
@@ -9,6 +9,11 @@ from clamor.trends.series import Calendar
 
 MOST_LABELS = 9
 FEWEST_SIDES = 5  # opinions in a bin, below which its net sentiment is noise and is not drawn
+
+
+def has_opinions(bins: Sequence[Mapping[str, int]]) -> bool:
+    """Whether net sentiment can be drawn in more than one bin of a timeline."""
+    return sum(each["positive"] + each["negative"] >= FEWEST_SIDES for each in bins) > 1
 
 
 def round_top(largest: float) -> int:

@@ -19,8 +19,10 @@ from clamor.workspace.snapshot import bursts_during, settled
 COUNTS = pl.col("set_aside").is_null()
 UNANSWERED = COUNTS & pl.col("complaint") & ~pl.col("answered")
 _CORRECTED = (*VERDICT, "topic", "theme", "labelled", "complaint", "set_aside", "priority_score")
-# Pages count by these, which takes a third of the time that it does with strings.
-_CODED = pl.Schema({"sentiment": pl.Enum(map(str, LEVELS["sentiment"])), "set_aside": pl.Enum(REASONS)})
+# Pages count by these, which is quicker with codes than with strings.
+_CODED = pl.Schema(
+    {"sentiment": pl.Enum(map(str, LEVELS["sentiment"])), "set_aside": pl.Enum(REASONS), "theme": pl.Categorical()}
+)
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Picture:
             again = pl.concat([before["topic"], after["topic"]]).drop_nulls().unique()
             others = topics.filter(~pl.col("topic").is_in(again.implode()))
             topics = (
-                pl.concat([others, rank_topics(posts, bursts, self.calendar, again)], how="vertical_relaxed")
+                pl.concat([others, rank_topics(posts, bursts, self.calendar, again).cast(others.schema)])
                 .with_columns(share=(pl.col("posts") / max(posts["set_aside"].null_count(), 1)).round(5))
                 .sort("priority_score", "posts", descending=True, maintain_order=True)
             )

@@ -107,10 +107,16 @@ class View:
         kept = self._standings.get(brand)
         return kept if kept and len(kept.answers) > SMALL else self.refresh(db, brand)
 
-    def stale(self, db: Database) -> list[str]:
-        """The large brands that are due for a refresh."""
+    def stale(self, db: Database, *, edits: bool = True) -> list[str]:
+        """The large brands that are due for a refresh: for new answers or, with `edits`, for any change."""
+
+        def answered_since(name: str) -> bool:
+            since = self._standings[name].revision if name in self._standings else -1
+            return bool(one(db, "SELECT 1 FROM answers WHERE revision > ? AND +brand = ?", since, name))
+
         large = column(db, "SELECT name FROM brands WHERE answered > ?", SMALL)
-        return [name for name in self.brands(db) if name in large and not self._is_current(db, name)]
+        behind = (name for name in self.brands(db) if name in large and not self._is_current(db, name))
+        return [name for name in behind if edits or answered_since(name)]
 
     def refresh(self, db: Database, brand: str) -> Standing:
         """Take in what has changed. Until that is done, pages have a large brand's earlier figures."""
