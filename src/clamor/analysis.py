@@ -11,10 +11,11 @@ from typing import Literal, get_args
 import polars as pl
 
 from clamor.brand import Brand, Method
+from clamor.cluster import sizes
 from clamor.files import replacing
-from clamor.intake import Progress, each_brand, map_brands, read_themes, take_in
+from clamor.intake import Brief, Progress, each_brand, map_brands, read_themes, take_in
 from clamor.language.catalogue import Language, check_language
-from clamor.pipeline import OURS, Findings, analyze_brand
+from clamor.pipeline import OURS, Findings
 from clamor.posts import ANSWER, LABEL, POST, InputError
 from clamor.query import matches
 from clamor.read import Reading, ReadOptions, Sources
@@ -124,14 +125,39 @@ def analyze(
     reading, brands = take_in(sources, labels, options, progress)
     stages = _stages(method, query, brands)
     examples = None if themes is None else read_themes(themes)
-    work = partial(analyze_brand, method=stages, own=own, zone=timezone, themes=examples)
+    brief = Brief(stages, own, timezone, examples)
     # The papers' methods set warning filters and thread limits for the whole process, so their brands take turns.
-    findings = map_brands(work, brands, progress) if method == "clamor" else [*map(work, each_brand(brands, progress))]
+    findings = (
+        _analyze_all(brands, brief, progress)
+        if method == "clamor"
+        else [*map(brief.analyze, each_brand(brands, progress))]
+    )
+    del brands
     analysis = Analysis(reading, findings, inputs, timezone, language)
     if out is not None:
         progress("Writing", 1)
         analysis.write(out, format)
     return analysis
+
+
+def _analyze_all(brands: list[Brand], brief: Brief, progress: Progress) -> list[Findings]:
+    """Huge brands go in parts, after the others."""
+    huge = [brand for brand in brands if sizes.SIZES.is_huge(brand)]
+    if not huge:
+        return map_brands(brief.analyze, brands, progress)
+    from clamor.cluster.huge import analyze_huge
+
+    total, small = sum(len(brand.posts) for brand in brands), [each for each in brands if not sizes.SIZES.is_huge(each)]
+    done = sum(len(brand.posts) for brand in small) / total
+    findings = map_brands(brief.analyze, small, lambda step, share: progress(step, share * done))
+
+    def advance(brand: Brand, share: float) -> None:
+        nonlocal done
+        done += share * len(brand.posts) / total
+        progress(f"Analysing {brand.name}", min(done, 1))
+
+    findings += [analyze_huge(brand, brief, sizes.SIZES, partial(advance, brand)) for brand in huge]
+    return sorted(findings, key=lambda found: found.brand)
 
 
 def _stages(method: str, query: str | None, brands: list[Brand]) -> Method:

@@ -1,12 +1,13 @@
 """From the user's files to brands that are ready for the pipeline, for every command that starts there."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import polars as pl
 
-from clamor.brand import Brand, split_brands
+from clamor.brand import Brand, Method, split_brands
+from clamor.pipeline import Findings, analyze_brand
 from clamor.posts import NO_BRAND, InputError
 from clamor.read import Reading, ReadOptions, Sources, name_entities, one_spelling, read_labels, read_posts
 from clamor.threads import in_parallel, in_processes, one_blas_thread
@@ -18,6 +19,19 @@ ENCODING_SHARE = 0.5  # of a brand's time, roughly
 SMALL_BRAND = 10_000  # posts; a larger one can keep the cores busy on its own
 MANY_BRANDS = 200  # in a round; from about here, the Python that each brand costs pays for starting processes
 POSTS_PER_ROUND = 100_000  # of small brands, which bounds the vectors that are held at once
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the user asked of every brand: the arguments of `analyze_brand`."""
+
+    method: Method
+    own: str | Collection[str]
+    zone: str
+    themes: pl.DataFrame | None
+
+    def analyze(self, brand: Brand) -> Findings:
+        return analyze_brand(brand, self.method, self.own, self.zone, self.themes)
 
 
 def take_in(

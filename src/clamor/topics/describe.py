@@ -7,9 +7,10 @@ import polars as pl
 
 from clamor.arrays import Flags, Floats, Ints, averager, numbered, unit
 from clamor.brand import Brand
+from clamor.topics.group import fits_nowhere
 from clamor.topics.known import Known
 from clamor.topics.names import name_groups
-from clamor.topics.space import centred
+from clamor.topics.space import centred, space_of
 from clamor.topics.themes import UNREAD_THEME, group_topics, match_themes, nearest_themes
 
 VOICES_TO_NAME_TOPIC, VOICES_TO_NAME_THEME = 60, 300
@@ -51,6 +52,26 @@ def describe_topics(
     )
     posts = posts.select("topic", "topic_name", "theme", "typical")
     return posts.vstack(posts.clear(rows - len(posts))), named
+
+
+def describe_known(brand: Brand, known: Known) -> pl.DataFrame:
+    """The posts' columns of `describe_topics` with no topic made anew: a post joins the nearest, or is a one-off."""
+    voices, topics = brand.voices, known.centred
+    space, centres = space_of(voices), known.centres(voices)
+    # A text that is a topic only for its many copies draws no others.
+    drawing = np.flatnonzero(topics["voices"] >= min(2, topics["voices"].to_numpy().max()))
+    nearest, fit = space.nearest(centres.take(drawing))
+    found = topics["topic"].gather(drawing[nearest]).set(pl.Series(fits_nowhere(fit)), None).gather(voices.of_post)
+    topic = brand.labels["topic"].fill_null(brand.posts["kept"]).fill_null(found)
+    place = topic.cast(pl.Enum(topics["topic"]), strict=False).to_physical()
+    meaning = unit(space.meaning, out=space.meaning)[voices.of_post]
+    typical = np.einsum("ij,ij->i", meaning, unit(known.meanings)[place.fill_null(0).to_numpy()])
+    return topics[place].select(
+        "topic",
+        "topic_name",
+        theme=pl.col("theme").fill_null(nearest_themes(meaning, known)),
+        typical=typical * place.is_not_null().to_numpy(),
+    )
 
 
 def _number(brand: Brand, groups: pl.Series, counted: Flags, stories: Iterable[Ints], known: Known) -> Ints:

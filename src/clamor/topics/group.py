@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from clamor.arrays import Floats, Ints, averager, members, unit
+from clamor.arrays import Flags, Floats, Ints, averager, members, unit
 from clamor.brand import Brand
 from clamor.threads import one_blas_thread
 from clamor.topics.guide import follow_labels
@@ -73,10 +73,16 @@ def _gather(brand: Brand, space: Space) -> Ints:
 
     groups, fit = space.nearest(space.centres(np.where(fit >= BELONGS, groups, -1)))
     # What still fits nowhere has a last block to itself, in which even two voices make a topic.
-    alone = shuffled[fit[shuffled] < np.clip(np.quantile(fit, MOST_ALONE), BELONGS / 2, BELONGS)]
+    alone = shuffled[fits_nowhere(fit)[shuffled]]
     groups[alone] = len(space) + np.arange(len(alone))
     groups[alone[:BLOCK]] = 2 * len(space) + _link(brand, space, alone[:BLOCK], LAST_CUT)
     return groups
+
+
+def fits_nowhere(fit: Floats) -> Flags:
+    """From each voice's likeness to its nearest centre."""
+    alone: Flags = fit < np.clip(np.quantile(fit, MOST_ALONE), BELONGS / 2, BELONGS)
+    return alone
 
 
 def _seeds(brand: Brand, space: Space, voices: Ints) -> Space:

@@ -99,14 +99,18 @@ class _Story:
         self.tick = max(tick, self.tick) if goes_on else self.tick
         return goes_on
 
+    def is_retold_by(self, story: "_Story", sample: Sample) -> bool:
+        """`sample` has the later story's posts."""
+        return self.goes_on_in(sample, story.tick) or bool(self.direction @ story.direction >= SAME_MEANING)
 
-def find_bursts(stream: Stream, earlier: Sequence[Episode]) -> list[Episode]:
-    """The `earlier` episodes as they stand now, and then the new ones, earliest first."""
+
+def find_bursts(stream: Stream, earlier: Sequence[Episode], kin: bool = True) -> list[Episode]:
+    """The `earlier` episodes as they stand now, and then the new ones, earliest first, with their `kin` if wanted."""
     if not stream.fresh.any():
         return list(earlier)
     stories = [_Story.of(episode, stream) for episode in earlier]
     with one_blas_thread():
-        new = _follow(stream, stories)
+        new = _follow(stream, stories, kin and not stream.fresh.all())
         old = [
             replace(episode, tick=story.tick, burst=_standing(stream, story))
             for episode, story in zip(earlier, stories, strict=True)
@@ -114,7 +118,7 @@ def find_bursts(stream: Stream, earlier: Sequence[Episode]) -> list[Episode]:
     return old + [story.episode(stream) for story in new]
 
 
-def _follow(stream: Stream, episodes: list[_Story]) -> list[_Story]:
+def _follow(stream: Stream, episodes: list[_Story], with_kin: bool) -> list[_Story]:
     between = lru_cache(16)(lambda posts: stream.sample(posts, SAMPLE))
     new: list[_Story] = []
     tried: dict[tuple[int, int], tuple[int, float]] = {}  # when a word last was, and how many posts would reopen it
@@ -135,17 +139,21 @@ def _follow(stream: Stream, episodes: list[_Story]) -> list[_Story]:
         if not _is_burst(stream, story, found, before, now):
             continue
         sample = stream.sample(found, SAMPLE)
-        if not any(old.goes_on_in(sample, tick) or old.direction @ story.direction >= SAME_MEANING for old in episodes):
+        if not any(old.is_retold_by(story, sample) for old in episodes):
             shares = len(found) / len(now.posts), len(story.among(before)) / len(before.posts)
-            kin = (
-                None
-                if stream.fresh.all()
-                else stream.rows[story.among(stream.sample(range(len(stream.rows)), len(stream.rows)))]
-            )
+            every = range(len(stream.rows))
+            kin = stream.rows[story.among(stream.sample(every, len(every)))] if with_kin else None
             story.window, story.burst = window, Burst(end_of(tick), window * TICK, stream.rows[found], *shares, kin)
         episodes.append(story)
         new.append(story)
     return new
+
+
+def retells(stream: Stream, episode: Episode, posts: Ints, earlier: Sequence[Episode]) -> bool:
+    """Whether an episode's burst, which has these `posts`, only goes on with one that was found apart from it."""
+    story = replace(_Story.of(episode, stream), tick=int(stream.ticks[posts].max()))
+    live = (_Story.of(old, stream) for old in earlier if story.tick - old.tick <= EPISODE)
+    return any(old.is_retold_by(story, stream.sample(posts, SAMPLE)) for old in live)
 
 
 def set_apart(bursts: list[Burst], topics: pl.Series, voices: Ints, counted: Flags) -> pl.Series:

@@ -1,0 +1,89 @@
+"""The steps for a brand of too many posts to analyse in one piece. One machine and a cluster both take them.
+
+parts by wording --> stretches of time --> one sample --> parts again --> all the answers
+(encode, classify)   (bursts)              (topics)       (place)         (priority, ranking)
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Protocol, TypeVar
+
+import numpy as np
+import polars as pl
+
+from clamor.brand import Brand
+from clamor.cluster.parts import Huge, choose_teachers, find_lessons, hear_part, place_part
+from clamor.cluster.sample import Survey, find_topics
+from clamor.cluster.shelf import MemoryShelf
+from clamor.cluster.sizes import Sizes
+from clamor.cluster.stretches import find_stories, stretches_of
+from clamor.intake import Brief
+from clamor.pipeline import Findings, conclude
+from clamor.threads import one_blas_thread
+from clamor.trends.ranking import alerts_of
+from clamor.workspace.admit import digests
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+# Of a huge brand's time, roughly.
+SHARES = {"encoding": 0.45, "bursts": 0.3, "topics": 0.1, "placing": 0.15}
+
+
+class Each(Protocol):
+    def __call__(self, step: str, work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
+        """`work` on every piece, wherever that may be. The results are small, and come in order."""
+
+
+def answer_parts(huge: Huge, each: Each) -> tuple[list[int], Survey]:
+    """All but the last step. Gives the parts that have posts, which are then `placed` on the shelf."""
+    if huge.has_labels:
+        each("labels", partial(find_lessons, huge), huge.parts)
+    each("labels", choose_teachers, [huge])
+    marks = each("encoding", partial(hear_part, huge), huge.parts)
+    heard = {part: times for part, times in enumerate(marks) if times is not None}
+    parts = list(heard)
+    told = each("bursts", partial(find_stories, huge, parts), stretches_of(pl.concat(heard.values()), huge.sizes.part))
+    [survey] = each("topics", partial(find_topics, huge, parts), [told])
+    each("placing", partial(place_part, huge, survey.bursting), parts)
+    return parts, survey
+
+
+def conclude_parts(name: str, placed: pl.LazyFrame, survey: Survey, zone: str) -> Findings:
+    """The last step, which needs a row for every post, but neither its text nor its vector."""
+    posts = placed.collect(engine="in-memory").sort("created_at", "id", nulls_last=True)
+    ids = [post for story in survey.stories for post in story.ids]
+    bursting = posts.filter(pl.col("id").is_in(ids))
+    row = {post: number for number, post in enumerate(bursting["id"])}
+    bursts = [
+        replace(burst, posts=np.array([row[post] for post in story.ids]))
+        for story in survey.stories
+        if (burst := story.episode.burst)
+    ]
+    return conclude(name, posts, alerts_of(bursting, bursts), survey.accuracy, zone)
+
+
+def analyze_huge(brand: Brand, brief: Brief, sizes: Sizes, advance: Callable[[float], None]) -> Findings:
+    """What `analyze_brand` gives, one part at a time. `advance` is told each share of the work that is done."""
+
+    def each(step: str, work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
+        results = []
+        for piece in pieces:
+            results.append(work(piece))
+            advance(SHARES.get(step, 0) / len(pieces))
+        return results
+
+    digest = pl.concat(digests(some["wording"]) for some in brand.posts.iter_slices(sizes.part))
+    table = brand.posts.hstack(brand.labels).with_columns(digest=pl.when("in_input").then(digest))
+    size, has_labels = int(table["in_input"].sum()), any(column.count() for column in brand.labels)
+
+    def rows(wanted: pl.Expr) -> pl.DataFrame:
+        return table.filter(wanted | ~pl.col("in_input"))
+
+    shelf = MemoryShelf()
+    with one_blas_thread():
+        parts, survey = answer_parts(Huge(brand.name, size, rows, has_labels, brief, sizes, shelf), each)
+        placed = shelf.scan("placed", parts)
+        shelf.tables.clear()
+        return conclude_parts(brand.name, placed, survey, brief.zone)
