@@ -13,10 +13,10 @@ import polars as pl
 from clamor.brand import Brand, Method
 from clamor.cluster import sizes
 from clamor.files import replacing
-from clamor.intake import Brief, Progress, each_brand, map_brands, read_themes, take_in
+from clamor.intake import Brief, Progress, each_brand, map_brands, read_themes, take_in, with_answers
 from clamor.language.catalogue import Language, check_language
 from clamor.pipeline import OURS, Findings
-from clamor.posts import ANSWER, LABEL, POST, InputError
+from clamor.posts import LABEL, InputError
 from clamor.query import matches
 from clamor.read import Reading, ReadOptions, Sources
 from clamor.threads import in_parallel
@@ -39,14 +39,17 @@ class Analysis:
     language: Language
 
     def __repr__(self) -> str:
-        return f"<Analysis: {len(self.posts):,} posts, {len(self.topics):,} topics, {len(self.alerts):,} alerts>"
+        return f"<Analysis: {self.counts[0]:,} posts, {len(self.topics):,} topics, {len(self.alerts):,} alerts>"
 
     @cached_property
     def posts(self) -> pl.DataFrame:
         """Every post in input order, with its answers and the user's own columns."""
-        answers = pl.concat(found.posts.select("brand", "id", *ANSWER) for found in self.findings)
-        posts = self.reading.posts.join(answers, on=["brand", "id"], how="left", maintain_order="left")
-        return posts.select(*POST, *ANSWER, pl.all().exclude(*POST, *ANSWER))
+        return with_answers(self.reading.posts, (found.posts for found in self.findings))
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        """How many posts there are, and how many of them are set aside."""
+        return len(self.reading.posts), sum(found.posts["set_aside"].count() for found in self.findings)
 
     @cached_property
     def topics(self) -> pl.DataFrame:
@@ -93,6 +96,32 @@ class Analysis:
             raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
 
 
+@dataclass(frozen=True, repr=False)
+class ClusterAnalysis(Analysis):
+    """What a cluster found. Its posts are in `folder`, as parts that `scan` reads lazily. It has no report."""
+
+    folder: Path
+    totals: tuple[int, int]
+
+    def scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(sorted((self.folder / "posts").glob("part-*.parquet")), glob=False)
+
+    @cached_property
+    def posts(self) -> pl.DataFrame:
+        """Every post, read into memory when this is first asked for."""
+        return self.scan().collect()
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        return self.totals
+
+    def report(self, language: Language | None = None) -> str:
+        raise InputError(f"A report needs all the posts on one machine. The cluster's tables are in {self.folder}.")
+
+    def write(self, out: str | PathLike[str] = "clamor-report", format: Format = "csv") -> None:
+        raise InputError(f"The cluster has written its tables already, in {self.folder}.")
+
+
 def analyze(
     sources: Sources,
     *,
@@ -110,22 +139,27 @@ def analyze(
     timezone: str = "UTC",
     since: str | datetime | None = None,
     until: str | datetime | None = None,
+    scheduler: str | None = None,
     progress: Progress = lambda step, done: None,
 ) -> Analysis:
     """Answer the five questions for every post, group the posts into topics, rank those and find bursts.
 
     The options are those of `clamor analyze`. Nothing is written unless `out` names a folder. `progress` is called
-    with the current step and the share of the work that is done. Bad input raises `InputError`.
+    with the current step and the share of the work that is done. Bad input raises `InputError`. With the address of a
+    Dask `scheduler`, its workers do the work and write to `out`, and the result is a `ClusterAnalysis`.
     """
     check_language(language)
     inputs = _paths(sources, labels, themes)
     if out is not None:
         _check_output(Path(out), format, inputs)
     options = ReadOptions(brand=brand, columns=columns or {}, dates=dates, timezone=timezone, since=since, until=until)
-    reading, brands = take_in(sources, labels, options, progress)
-    stages = _stages(method, query, brands)
     examples = None if themes is None else read_themes(themes)
-    brief = Brief(stages, own, timezone, examples)
+    if scheduler is not None:
+        files, folder = _for_cluster(sources, out, method, format)
+        brief = Brief(_stages(method, query, []), own, timezone, examples)
+        return _on_cluster(scheduler, files, labels, options, brief, folder, inputs, language, progress)
+    reading, brands = take_in(sources, labels, options, progress)
+    brief = Brief(_stages(method, query, brands), own, timezone, examples)
     # The papers' methods set warning filters and thread limits for the whole process, so their brands take turns.
     findings = (
         _analyze_all(brands, brief, progress)
@@ -137,6 +171,48 @@ def analyze(
     if out is not None:
         progress("Writing", 1)
         analysis.write(out, format)
+    return analysis
+
+
+def _for_cluster(
+    sources: Sources, out: str | PathLike[str] | None, method: str, format: Format
+) -> tuple[list[Path], Path]:
+    """The input and the folder to write to, as paths that mean the same on a worker."""
+    given = list(sources) if isinstance(sources, list | tuple) else [sources]
+    paths = [Path(each).expanduser().absolute() for each in given if isinstance(each, str | PathLike) and each != "-"]
+    if not paths or len(paths) < len(given):
+        raise InputError("--scheduler needs files or folders that the workers can read, not frames or standard input.")
+    if out is None:
+        raise InputError("--scheduler needs --out: a folder that the workers can write to.")
+    if method != "clamor" or format != "csv":
+        refused = f"--method {method}" if method != "clamor" else f"--format {format}"
+        raise InputError(f"{refused} needs all the posts on one machine, so it cannot be used with --scheduler.")
+    return paths, Path(out).absolute()
+
+
+def _on_cluster(
+    address: str,
+    files: list[Path],
+    labels: Sources | None,
+    options: ReadOptions,
+    brief: Brief,
+    out: Path,
+    inputs: list[Path],
+    language: Language,
+    progress: Progress,
+) -> ClusterAnalysis:
+    from clamor.cluster import folder, job, reading, scheduler
+
+    folder.check_folder(out, inputs)
+    parts = reading.list_parts(files)
+    with scheduler.workers_of(address, progress) as workers, folder.drafting(out) as draft:
+        workers.check([*(part.path for part in parts), draft.folder])
+        store, brands, read = reading.read_parts(workers, draft, parts, labels, options, sizes.SIZES.bucket)
+        outcome = job.analyze_store(workers, draft, store, brands, brief, sizes.SIZES)
+        totals = sum(brands.values()), outcome.set_aside
+        analysis = ClusterAnalysis(read, outcome.findings, inputs, brief.zone, language, out, totals)
+        progress("Writing", 1)
+        draft.publish({"topics.csv": analysis.topics, "alerts.csv": analysis.alerts})
     return analysis
 
 

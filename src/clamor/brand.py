@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from clamor.arrays import Ints
-from clamor.labels import GIVEN, match_labels, with_labels
+from clamor.labels import GIVEN, Matches, match_labels, with_labels
 from clamor.posts import LABEL, POST
 from clamor.voices import Voices, hear, wording
 
@@ -77,14 +77,28 @@ def split_brands(
     posts: pl.DataFrame, labels: pl.DataFrame | None = None, tell: Callable[[str], None] = lambda note: None
 ) -> Iterator[Brand]:
     """Each brand on its own, by name. `tell` is given a sentence on what became of the labels."""
-    posts = posts.select(*POST).with_columns(wording=wording(pl.col("text")), in_input=True, trust=1.0)
-    if labels is None:
-        table = posts.with_columns(pl.lit(None, kind).alias(name) for name, kind in GIVEN.items())
-    else:
+    posts, matches = worded(posts), None
+    if labels is not None:
         matches = match_labels(posts, labels, posts["brand"].unique().to_list())
         tell(matches.note())
+    yield from brands_of(table_of(posts, matches))
+
+
+def worded(posts: pl.DataFrame) -> pl.DataFrame:
+    return posts.select(*POST, wording=wording(pl.col("text")))
+
+
+def table_of(posts: pl.DataFrame, matches: Matches | None) -> pl.DataFrame:
+    """`worded` posts with their labels and the other columns of a `Brand`, and then the rows that only teach."""
+    posts = posts.with_columns(in_input=True, trust=1.0)
+    if matches is None:
+        table = posts.with_columns(pl.lit(None, kind).alias(name) for name, kind in GIVEN.items())
+    else:
         table = with_labels(posts, matches)
-    table = table.with_columns(background="in_input", fresh="in_input", **NO_PAST)
+    return table.with_columns(background="in_input", fresh="in_input", **NO_PAST)
+
+
+def brands_of(table: pl.DataFrame) -> Iterator[Brand]:
     for (name,), rows in _in_order(table).partition_by("brand", as_dict=True).items():
         yield Brand(name, rows.drop(*LABEL), rows.select(*LABEL))
 

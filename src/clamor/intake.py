@@ -1,6 +1,6 @@
 """From the user's files to brands that are ready for the pipeline, for every command that starts there."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -8,7 +8,7 @@ import polars as pl
 
 from clamor.brand import Brand, Method, split_brands
 from clamor.pipeline import Findings, analyze_brand
-from clamor.posts import NO_BRAND, InputError
+from clamor.posts import ANSWER, NO_BRAND, POST, InputError
 from clamor.read import Reading, ReadOptions, Sources, name_entities, one_spelling, read_labels, read_posts
 from clamor.threads import in_parallel, in_processes, one_blas_thread
 from clamor.voices import hear_together
@@ -19,6 +19,7 @@ ENCODING_SHARE = 0.5  # of a brand's time, roughly
 SMALL_BRAND = 10_000  # posts; a larger one can keep the cores busy on its own
 MANY_BRANDS = 200  # in a round; from about here, the Python that each brand costs pays for starting processes
 POSTS_PER_ROUND = 100_000  # of small brands, which bounds the vectors that are held at once
+NO_BRAND_NOTE = "No brand is named. With --brand NAME, Clamor can tell its own accounts and its name."
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,26 @@ def take_in(
     progress("Reading", 0)
     reading = read_posts(sources, options)
     if (reading.posts["brand"] == NO_BRAND).all():
-        reading.notes.append("No brand is named. With --brand NAME, Clamor can tell its own accounts and its name.")
+        reading.notes.append(NO_BRAND_NOTE)
     given = None if labels is None else labels_for(reading.posts, labels, options)
     return reading, list(split_brands(reading.posts, given, reading.notes.append))
 
 
 def labels_for(posts: pl.DataFrame, labels: Sources, options: ReadOptions) -> pl.DataFrame:
-    given = name_entities(read_labels(labels, options), posts)
+    return name_labels(read_labels(labels, options), posts)
+
+
+def name_labels(labels: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+    """Labels under the brands' names that the posts have, and with one spelling for each topic."""
+    given = name_entities(labels, posts)
     return given.with_columns(one_spelling(given["topic"])) if "topic" in given.columns else given
+
+
+def with_answers(posts: pl.DataFrame, answered: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """The table that users get: the posts as they were read, their answers, and the user's own columns."""
+    answers = pl.concat(some.select("brand", "id", *ANSWER) for some in answered)
+    posts = posts.join(answers, on=["brand", "id"], how="left", maintain_order="left")
+    return posts.select(*POST, *ANSWER, pl.all().exclude(*POST, *ANSWER))
 
 
 def read_themes(sources: Sources) -> pl.DataFrame:

@@ -33,6 +33,9 @@ def analyze(
     out: options.Out = Path("clamor-report"),
     format: options.Format = "csv",
     language: options.Language = "en",
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster that has this scheduler.")
+    ] = None,
     column: options.Columns = None,
     dates: options.Dates = None,
     timezone: options.Timezone = "UTC",
@@ -57,12 +60,13 @@ def analyze(
             timezone=timezone,
             since=since,
             until=until,
+            scheduler=scheduler,
             progress=progress,
         )
-    summarise(analysis, out)
+    summarise(analysis, out, reported=scheduler is None)
 
 
-def summarise(analysis: "Analysis", out: Path) -> None:
+def summarise(analysis: "Analysis", out: Path, reported: bool = True) -> None:
     from rich.padding import Padding
     from rich.text import Text
 
@@ -75,8 +79,8 @@ def summarise(analysis: "Analysis", out: Path) -> None:
     if len(analysis.reading.rejects):
         screen.print(f"The rejected rows are in {out / 'rejects.csv'}", style="yellow", soft_wrap=True)
     topics = analysis.topics.filter(analysis.topics["posts"] > 0)
-    aside = sum(found.posts["set_aside"].count() for found in analysis.findings)
-    posts = locale.plural("{count} post", "{count} posts", len(analysis.posts))
+    read, aside = analysis.counts
+    posts = locale.plural("{count} post", "{count} posts", read)
     counts = (
         f"{posts} ({locale.plural('{count} set aside', '{count} set aside', aside)})",
         locale.plural("{count} topic", "{count} topics", len(topics)),
@@ -89,4 +93,4 @@ def summarise(analysis: "Analysis", out: Path) -> None:
         level = locale.label(topic["priority"]), STYLES[topic["priority"]]
         screen.print(Text.assemble(level, "  ", (options.printable(name), "bold")))
         screen.print(Padding(topic["reason"], (0, 0, 1, 2), expand=False))
-    screen.print(locale.say("Report: {path}", path=out / "report.html"), soft_wrap=True)
+    screen.print(locale.say("Report: {path}", path=out / "report.html" if reported else out), soft_wrap=True)

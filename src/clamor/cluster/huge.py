@@ -16,7 +16,7 @@ from clamor.brand import Brand
 from clamor.cluster.parts import Huge, choose_teachers, find_lessons, hear_part, place_part
 from clamor.cluster.sample import Survey, find_topics
 from clamor.cluster.shelf import MemoryShelf
-from clamor.cluster.sizes import Sizes
+from clamor.cluster.sizes import Sizes, in_share
 from clamor.cluster.stretches import find_stories, stretches_of
 from clamor.intake import Brief
 from clamor.pipeline import Findings, conclude
@@ -50,9 +50,13 @@ def answer_parts(huge: Huge, each: Each) -> tuple[list[int], Survey]:
     return parts, survey
 
 
-def conclude_parts(name: str, placed: pl.LazyFrame, survey: Survey, zone: str) -> Findings:
+def conclude_parts(huge: Huge, parts: list[int], survey: Survey, without: Sequence[str] = ()) -> Findings:
     """The last step, which needs a row for every post, but neither its text nor its vector."""
-    posts = placed.collect(engine="in-memory").sort("created_at", "id", nulls_last=True)
+    columns = huge.shelf.scan("placed", parts).drop(without).collect(engine="in-memory").to_dict()
+    huge.shelf.release("placed", parts)
+    times = pl.DataFrame([columns["created_at"], columns["id"]])
+    order = times.select(pl.arg_sort_by("created_at", "id", nulls_last=True)).to_series()
+    posts = pl.DataFrame([columns.pop(name).gather(order) for name in list(columns)])  # one at a time, for memory
     ids = [post for story in survey.stories for post in story.ids]
     bursting = posts.filter(pl.col("id").is_in(ids))
     row = {post: number for number, post in enumerate(bursting["id"])}
@@ -61,7 +65,7 @@ def conclude_parts(name: str, placed: pl.LazyFrame, survey: Survey, zone: str) -
         for story in survey.stories
         if (burst := story.episode.burst)
     ]
-    return conclude(name, posts, alerts_of(bursting, bursts), survey.accuracy, zone)
+    return conclude(huge.name, posts, alerts_of(bursting, bursts), survey.accuracy, huge.brief.zone)
 
 
 def analyze_huge(brand: Brand, brief: Brief, sizes: Sizes, advance: Callable[[float], None]) -> Findings:
@@ -78,12 +82,9 @@ def analyze_huge(brand: Brand, brief: Brief, sizes: Sizes, advance: Callable[[fl
     table = brand.posts.hstack(brand.labels).with_columns(digest=pl.when("in_input").then(digest))
     size, has_labels = int(table["in_input"].sum()), any(column.count() for column in brand.labels)
 
-    def rows(wanted: pl.Expr) -> pl.DataFrame:
-        return table.filter(wanted | ~pl.col("in_input"))
+    def rows(share: tuple[int, int] | None) -> pl.DataFrame:
+        return table.filter(~pl.col("in_input") | (in_share("digest", *share) if share else False))
 
-    shelf = MemoryShelf()
+    huge = Huge(brand.name, size, rows, has_labels, brief, sizes, MemoryShelf())
     with one_blas_thread():
-        parts, survey = answer_parts(Huge(brand.name, size, rows, has_labels, brief, sizes, shelf), each)
-        placed = shelf.scan("placed", parts)
-        shelf.tables.clear()
-        return conclude_parts(brand.name, placed, survey, brief.zone)
+        return conclude_parts(huge, *answer_parts(huge, each))

@@ -30,11 +30,11 @@ IS_LABELLED = pl.any_horizontal(pl.col(*LABEL).is_not_null())
 
 @dataclass(frozen=True)
 class Huge:
-    """`rows` gives the posts that pass a filter on their `digest`, with their labels, and the rows that only teach."""
+    """`rows` gives the posts in one of so many shares of the `digest`s, or none, and then the rows that only teach."""
 
     name: str
     size: int
-    rows: Callable[[pl.Expr], pl.DataFrame]
+    rows: Callable[[tuple[int, int] | None], pl.DataFrame]
     has_labels: bool
     brief: Brief
     sizes: Sizes
@@ -42,14 +42,14 @@ class Huge:
 
     @property
     def parts(self) -> range:
-        return range(-(-self.size // self.sizes.part))
+        return range(self.sizes.parts_for(self.size))
 
     def classify(self, brand: Brand) -> pl.DataFrame:
         posts = classify_posts(brand, {**OURS, **self.brief.method}, self.brief.own)
         return posts.with_columns(set_aside=pl.when("in_input").then(set_aside()).otherwise(pl.lit("only teaches")))
 
-    def holds(self, part: int) -> pl.Expr:
-        return in_share("digest", part, len(self.parts))
+    def posts(self, part: int) -> pl.DataFrame:
+        return self.rows((part, len(self.parts))).filter("in_input")
 
     def teachers(self) -> pl.LazyFrame:
         return self.shelf.scan("teachers", [0])
@@ -57,14 +57,14 @@ class Huge:
 
 def find_lessons(huge: Huge, part: int) -> None:
     """A part's labelled texts, and the unlabelled ones that could be the anchors of `learn`."""
-    posts = huge.rows(huge.holds(part)).filter("in_input").sort("digest", "created_at", "id", nulls_last=True)
+    posts = huge.posts(part).sort("digest", "created_at", "id", nulls_last=True)
     posts = posts.unique(["digest", *LABEL], keep="first", maintain_order=True)
     huge.shelf.put("lessons", part, pl.concat([posts.filter(IS_LABELLED), posts.filter(~IS_LABELLED).head(ANCHORS)]))
 
 
 def choose_teachers(huge: Huge) -> None:
     """The rows that every part learns from, so that all learn the same."""
-    teachers = huge.rows(pl.lit(False))
+    teachers = huge.rows(None)
     if huge.has_labels:
         lessons = huge.shelf.scan("lessons", huge.parts)
         labelled, anchors = lessons.filter(IS_LABELLED), lessons.filter(~IS_LABELLED).head(ANCHORS)
@@ -81,7 +81,7 @@ def taught(huge: Huge, posts: pl.DataFrame) -> Brand:
 
 def hear_part(huge: Huge, part: int) -> pl.Series | None:
     """Encode and classify a part, and set out its share of the sample. Gives its marks in time, if it has posts."""
-    posts = huge.rows(huge.holds(part)).filter("in_input")
+    posts = huge.posts(part)
     if posts.is_empty():
         return None
     brand = taught(huge, posts)
@@ -109,8 +109,9 @@ def _sample(posts: pl.DataFrame, voices: int) -> pl.DataFrame:
 
 def place_part(huge: Huge, bursting: pl.Series, part: int) -> None:
     """Give a part's posts the topics that were found in the sample. That leaves only their priority open."""
-    kept = huge.shelf.scan("kept", [0]).filter(huge.holds(part))
+    kept = huge.shelf.scan("kept", [0]).filter(in_share("digest", part, len(huge.parts)))
     posts = huge.shelf.scan("heard", [part]).drop("kept").join(kept, on="digest", how="left").collect()
+    huge.shelf.release("heard", [part])
     brand = taught(huge, posts)
     described = describe_known(brand, Known(huge.shelf.scan("topics", [0]).collect()))
     priority = brand.labels["priority"]

@@ -33,6 +33,8 @@ def find_topics(huge: Huge, parts: list[int], told: list[list[Story]]) -> Survey
     stories = without_echoes(huge, [story for some in told for story in some], seeds)
     seeds = seeds.filter(pl.col("id").is_in([seed for story in stories for seed in story.seeds]))
     brand = taught(huge, pl.concat([huge.shelf.scan("sample", parts).collect(), seeds]).unique("id"))
+    huge.shelf.release("sample", parts)
+    huge.shelf.release("seeds", range(len(told)))
     bursts = [rows_of(brand.posts.filter("in_input"), story.seeds) for story in stories]
 
     groups = _with_stories_apart(brand, group_posts(brand), bursts)

@@ -19,6 +19,9 @@ class Shelf(Protocol):
     def scan(self, step: str, numbers: Iterable[int]) -> pl.LazyFrame:
         """Some of a step's tables, one after another."""
 
+    def release(self, step: str, numbers: Iterable[int]) -> None:
+        """No later step needs these tables."""
+
 
 @dataclass(frozen=True)
 class MemoryShelf:
@@ -29,6 +32,10 @@ class MemoryShelf:
 
     def scan(self, step: str, numbers: Iterable[int]) -> pl.LazyFrame:
         return pl.concat([self.tables[step, number] for number in numbers], rechunk=False).lazy()
+
+    def release(self, step: str, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            del self.tables[step, number]
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,9 @@ class FolderShelf:
 
     def scan(self, step: str, numbers: Iterable[int]) -> pl.LazyFrame:
         return pl.scan_parquet([self._path(step, number) for number in numbers], glob=False, hive_partitioning=False)
+
+    def release(self, step: str, numbers: Iterable[int]) -> None:
+        """They stay, since the step that read them may have to run again."""
 
     def _path(self, step: str, number: int) -> Path:
         return self.folder / f"{step}-{self.prefix}{number}.parquet"

@@ -18,6 +18,9 @@ class Sizes:
         """A label for a whole topic changes the classes of all its posts, so they must be at hand together."""
         return posts > self.whole and not whole_topics
 
+    def parts_for(self, posts: int) -> int:
+        return -(-posts // self.part)
+
     def is_huge(self, brand: Brand) -> bool:
         return self.in_parts(int(brand.posts["in_input"].sum()), brand.posts["whole_topic"].any())
 
