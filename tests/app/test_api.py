@@ -146,6 +146,7 @@ def test_a_mistake_gets_a_message_that_names_it(client):
         response = client.get(f"/api/{path}")
         assert (response.status_code, words in response.json()["detail"]) == (code, True), path
         assert words in client.get("/" + path.removeprefix("overview")).text
+    assert client.get("/posts?path=x&self=y").status_code == 200
     assert "empty.csv" in client.post("/add", files={"file": ("empty.csv", b"")}).text
 
 

@@ -17,7 +17,6 @@ from clamor.workspace import edits
 router = APIRouter(route_class=ScopedRoute)
 YEAR = 365 * 24 * 3600
 Text = Annotated[str, Form()]
-Said = Annotated[str, Form(description="Such as `relevant=true sentiment=negative`. A blank value takes a label back.")]
 
 
 def _back(request: Request, done: str | None = None, edit: int | None = None) -> Response:
@@ -29,6 +28,7 @@ def _back(request: Request, done: str | None = None, edit: int | None = None) ->
 
 
 def _said(text: str) -> edits.Said:
+    """From `relevant=true sentiment=negative`. A blank value takes a label back."""
     meanings: dict[str, bool | None] = {"true": True, "false": False, "": None}
     return {name: meanings.get(value, value) for name, _, value in (pair.partition("=") for pair in text.split())}
 
@@ -38,7 +38,7 @@ async def _fields(request: Request) -> FormData:
 
 
 @router.post("/posts/{number}/label")
-def label_post(request: Request, scope: Scoped, number: Number, said: Said, whole_topic: Text = "") -> Response:
+def label_post(request: Request, scope: Scoped, number: Number, said: Text, whole_topic: Text = "") -> Response:
     workspace = scope.desk.workspace
     if whole_topic:
         return _back(
@@ -59,7 +59,7 @@ def skip_post(request: Request, desk: AtDesk, number: Number) -> Response:
 
 
 @router.post("/topic/label")
-def label_topic(request: Request, scope: Scoped, topic: str, said: Said) -> Response:
+def label_topic(request: Request, scope: Scoped, topic: str, said: Text) -> Response:
     return _back(request, "topic", edits.label_topic(scope.desk.workspace, scope.brand, topic, _said(said)))
 
 

@@ -1,6 +1,6 @@
 """What the JSON API takes and gives."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
@@ -31,7 +31,7 @@ class Label(_Given):
 
 
 class PostLabel(Label):
-    topic: Text | None = Field(None, description="The id of the topic to move the post to.")
+    topic: Text | None = Field(None, min_length=1, description="The id of the topic to move the post to.")
 
 
 class Renaming(_Given):
@@ -43,7 +43,9 @@ class Merging(_Given):
 
 
 class Muting(_Given):
-    until: AwareDatetime | None
+    until: (
+        Annotated[AwareDatetime, Field(gt=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(3000, 1, 1, tzinfo=UTC))] | None
+    )
 
 
 class Acknowledging(_Given):

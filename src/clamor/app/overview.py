@@ -33,7 +33,7 @@ def overview_of(scope: Scope) -> Row:
         "first": picture.posts["created_at"].min(),
         "last": picture.calendar and picture.calendar.last,
         "read": len(picture.posts),
-        "tally": _tally(picture.counted),
+        "tally": picture.totals.tally,
         "change": _change(scope),
         "topic_count": len(topics),
         "urgent": len(topics.filter(priority="alert")),
@@ -48,19 +48,15 @@ def overview_of(scope: Scope) -> Row:
         "voices": _share_of_voice(scope),
         "replies_known": picture.replies_known,
         **complaints.row(0, named=True),
-        **over_time(scope, picture.counted, picture.calendar),
+        **over_time(scope, picture.totals.timeline, picture.calendar),
         **health_of(scope),
     }
 
 
-def _tally(posts: pl.DataFrame) -> Row:
-    return posts.select(tally()).row(0, named=True)
-
-
-def _between(posts: pl.DataFrame, start: datetime, end: datetime) -> pl.DataFrame:
-    """The sentiments of the posts that count, after `start` and up to `end`. `posts` are in order of time."""
+def _tally_between(posts: pl.DataFrame, start: datetime, end: datetime) -> Row:
+    """Of the posts that count, after `start` and up to `end`. `posts` are in order of time."""
     first, last = (int((posts["created_at"] <= time).sum()) for time in (start, end))
-    return posts.select("sentiment", "set_aside")[first:last].filter(COUNTS)
+    return posts.select("sentiment", "set_aside")[first:last].filter(COUNTS).select(tally()).row(0, named=True)
 
 
 def _change(scope: Scope) -> Row | None:
@@ -69,17 +65,14 @@ def _change(scope: Scope) -> Row | None:
     if calendar is None or not (span := length_of(scope.period) or calendar.period):
         return None
     start, posts = calendar.last - span, scope.whole.posts
-    now = scope.picture.counted if scope.period != "all" else _between(posts, start, calendar.last)
+    now = scope.picture.totals.tally if scope.period != "all" else _tally_between(posts, start, calendar.last)
     # Fewer posts in a period that the data only partly covers would be no news.
     covered = scope.standing.answers["created_at"][0] <= start - 0.9 * span
-    return (
-        {"span": span, "now": _tally(now), "before": _tally(_between(posts, start - span, start))} if covered else None
-    )
+    return {"span": span, "now": now, "before": _tally_between(posts, start - span, start)} if covered else None
 
 
 def _themes(scope: Scope) -> list[Row]:
-    themes = scope.picture.counted.drop_nulls("theme").group_by(name="theme").agg(tally())
-    rows = themes.sort(-pl.col("posts"), "name").to_dicts()
+    rows = scope.picture.totals.themes.to_dicts()
     return [row | {"link": scope.link("/posts", theme=row["name"])} for row in rows]
 
 
@@ -102,15 +95,15 @@ def _share_of_voice(scope: Scope) -> list[Row]:
     calendar, span, rows = scope.picture.calendar, length_of(scope.period), []
     for name in dict.fromkeys([*scope.brands[:CHAPTERS], scope.brand]):
         if name == scope.brand:
-            posts, link = scope.picture.counted, scope.link("/posts")
+            counts, link = scope.picture.totals.tally, scope.link("/posts")
         else:
             other = scope.desk.view.standing(scope.db, name).picture(scope.db, "all")
-            posts, link = other.counted, scope.link("/posts", brand=name, period="all")
+            counts, link = other.totals.tally, scope.link("/posts", brand=name, period="all")
             if calendar and span:
-                posts = _between(other.posts, calendar.last - span, calendar.last)
+                counts = _tally_between(other.posts, calendar.last - span, calendar.last)
                 since, until = ((time + time.resolution).isoformat() for time in (calendar.last - span, calendar.last))
                 link = scope.link("/posts", brand=name, period="all", since=since, until=until)
-        rows.append({"name": name, "link": link, **_tally(posts)})
+        rows.append({"name": name, "link": link, **counts})
     return sorted(rows, key=lambda row: -row["posts"])
 
 

@@ -2,14 +2,15 @@
 
 import polars as pl
 
-from clamor.app.posts import shown
+from clamor.app.posts import shown, with_texts
 from clamor.app.scope import Scope
 from clamor.app.topics import topic_choices
 from clamor.brand import Brand
 from clamor.classify.explain import explain
 from clamor.pipeline import classify_posts
 from clamor.posts import NO_BRAND, POST
-from clamor.web.quotes import Row, web_link
+from clamor.voices import wording
+from clamor.web.quotes import Row, gist, web_link
 from clamor.words import readable
 from clamor.workspace import context
 from clamor.workspace.corrections import Corrections
@@ -18,6 +19,7 @@ from clamor.workspace.picture import Picture
 
 ALIKE, FOREIGN = 6, 3  # posts, and how many more from other languages
 LEAST_LIKENESS = 0.3
+NEAREST = 300  # posts that are read, since many turn out to be near-copies
 LONGEST_THREAD, DEEPEST_THREAD = 40, 12
 
 
@@ -54,10 +56,11 @@ def _alike(scope: Scope, picture: Picture, post: Row) -> pl.DataFrame:
     likeness = scope.standing.atlas(scope.db).posts_like(
         scope.db, post["number"], picture.answers.select("number", "topic")
     )
-    near = likeness.filter(pl.col("likeness") >= LEAST_LIKENESS)
+    near = likeness.filter(pl.col("likeness") >= LEAST_LIKENESS).head(NEAREST)
     posts = picture.posts.filter(pl.col("number").is_in(near["number"].implode()))
-    posts = near.join(posts, on="number", maintain_order="left")
-    posts = posts.filter(pl.col("digest") != post["digest"], pl.col("digest").is_first_distinct())
+    posts = with_texts(scope.db, near.join(posts, on="number", maintain_order="left")).drop("url")
+    said, asked = (gist(wording(text)) for text in (pl.col("text"), pl.lit(post["text"])))
+    posts = posts.filter(said != asked, said.is_first_distinct())
     foreign = (pl.col("lang") != pl.lit(post["lang"], pl.String)).fill_null(False)
     return posts.filter((pl.int_range(pl.len()) < ALIKE) | (foreign & (foreign.cum_sum() <= FOREIGN)))
 

@@ -96,15 +96,15 @@ def find_posts(scope: Scope, selection: Selection, page: int, size: int = PAGE) 
         "posts": shown(scope.db, picture, picture.posts[rows]),
         "page": page,
         "pages": -(-len(keys) // size),
-        **over_time(scope, keys, calendar, **vars(selection)),
+        **over_time(scope, timeline(keys, calendar) if calendar else None, calendar, **vars(selection)),
     }
 
 
-def over_time(scope: Scope, posts: pl.DataFrame, calendar: Calendar | None, **filters: str) -> Row:
-    """The `timeline` of some posts, in which each bin links to those of them that it holds."""
-    if calendar is None or len(calendar.starts) < 2:
+def over_time(scope: Scope, tallies: pl.DataFrame | None, calendar: Calendar | None, **filters: str) -> Row:
+    """A `timeline` in which each bin links to its posts, among those that the `filters` select."""
+    if tallies is None or calendar is None or len(calendar.starts) < 2:
         return {"calendar": None, "timeline": []}
-    bins = timeline(posts, calendar).to_dicts()
+    bins = tallies.to_dicts()
     starts = [each["start"].isoformat(timespec="minutes") for each in bins]
     for each, since, until in zip(bins, starts, [*starts[1:], filters.get("until")], strict=True):
         each["link"] = scope.link("/posts", **filters | {"since": max(since, filters.get("since", "")), "until": until})

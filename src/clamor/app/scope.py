@@ -87,7 +87,7 @@ class Scope:
     def missing(self) -> HTTPException:
         return HTTPException(404, self.locale.say("It is not in this workspace. It may have been removed."))
 
-    def link(self, path: str, **values: object) -> str:
+    def link(self, path: str, /, **values: object) -> str:
         values = {"brand": self.asked_brand, "period": self.asked_period, **values}
         query = urlencode({name: value for name, value in values.items() if value})
         return f"{path}?{query}" if query else path

@@ -10,6 +10,7 @@ from fastapi import Query
 from clamor.app.posts import over_time, with_texts
 from clamor.app.scope import Scope
 from clamor.trends.reasons import topic_reason, with_reasons
+from clamor.trends.series import timeline
 from clamor.voices import wording
 from clamor.web.chapter import counts_over_time
 from clamor.web.quotes import SPARES, Row, best, quotable
@@ -90,7 +91,9 @@ def topic_of(scope: Scope, topic: str) -> Row:
         "bursts": picture.bursts.filter(topic=topic).to_dicts(),
         "choices": topic_choices(picture, scope.standing.atlas(scope.db).topics_like_topic(topic), topic),
         "filters": filters,
-        **over_time(scope, posts, picture.calendar, **filters),
+        **over_time(
+            scope, timeline(posts, picture.calendar) if picture.calendar else None, picture.calendar, **filters
+        ),
     }
 
 

@@ -19,6 +19,11 @@ def web_link() -> pl.Expr:
     return pl.when(url.str.contains(r"^https?://\S+$"), url.str.len_bytes() <= LONGEST_URL).then(url)
 
 
+def gist(wording: pl.Expr) -> pl.Expr:
+    """What near-copies share."""
+    return wording.str.replace_all(rf"{LINK}|{MENTION}|\W", "").str.to_lowercase().str.head(40)
+
+
 def quotable(posts: pl.DataFrame) -> pl.DataFrame:
     """One post for each text, an original where there is one, with the number of its `copies` and its `reach`."""
     is_repost = pl.col("text").str.contains(REPOST_PREFIX)
@@ -36,11 +41,10 @@ def best(posts: pl.DataFrame, per: str, by: str | pl.Expr, count: int) -> dict[A
     """For each value of `per`, the `count` posts that are highest `by` something, no two of them alike."""
     place = pl.int_range(pl.len()).over(per)
     ranked = posts.select(per, key=by).with_row_index().sort("key", descending=True, maintain_order=True)
-    gist = pl.col("wording").str.replace_all(rf"{LINK}|{MENTION}|\W", "").str.to_lowercase().str.head(40)
     text = readable(pl.col("text")).str.replace(r"^(@\w+ @\w+) (?:@\w+ )+", "$1 … ").str.head(LONGEST_QUOTE)
     chosen = (
         posts[ranked.filter(place < SPARES * count)["index"]]
-        .filter(pl.struct(per, gist).is_first_distinct())
+        .filter(pl.struct(per, gist(pl.col("wording"))).is_first_distinct())
         .filter(place < count)
         .with_columns(text=text, url=web_link())
     )

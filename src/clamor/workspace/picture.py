@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -11,7 +12,7 @@ from clamor.posts import LEVELS
 from clamor.trends.priority import score
 from clamor.trends.ranking import rank_topics
 from clamor.trends.replies import complaints_of, has_replies
-from clamor.trends.series import Calendar
+from clamor.trends.series import Calendar, tally, timeline
 from clamor.workspace.corrections import VERDICT, Corrections
 from clamor.workspace.database import Database
 from clamor.workspace.snapshot import bursts_during, settled
@@ -23,6 +24,15 @@ _CORRECTED = (*VERDICT, "topic", "theme", "labelled", "complaint", "set_aside", 
 _CODED = pl.Schema(
     {"sentiment": pl.Enum(map(str, LEVELS["sentiment"])), "set_aside": pl.Enum(REASONS), "theme": pl.Categorical()}
 )
+
+
+@dataclass(frozen=True)
+class Totals:
+    """The tallies of the posts that count: in all, by theme, and over time."""
+
+    tally: dict[str, Any]
+    themes: pl.DataFrame
+    timeline: pl.DataFrame | None
 
 
 @dataclass(frozen=True)
@@ -49,9 +59,11 @@ class Picture:
         return cls(brand, answers, corrections, posts, found.topics, bursts, found.calendar, has_replies(answers))
 
     @cached_property
-    def counted(self) -> pl.DataFrame:
-        """What the charts need of the posts that count."""
-        return self.where(COUNTS, "created_at", "sentiment", "theme")
+    def totals(self) -> Totals:
+        counted = self.where(COUNTS, "created_at", "sentiment", "theme")
+        themes = counted.drop_nulls("theme").group_by(name="theme").agg(tally()).cast({"name": pl.String})
+        bins = timeline(counted, self.calendar) if self.calendar else None
+        return Totals(counted.select(tally()).row(0, named=True), themes.sort(-pl.col("posts"), "name"), bins)
 
     def where(self, condition: pl.Expr, *columns: str) -> pl.DataFrame:
         return self.posts.select(columns).filter(self.posts.select(condition).to_series())

@@ -45,7 +45,7 @@ class Standing:
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
     def __post_init__(self) -> None:
-        self._first_corrections = self._corrections[1]
+        self.first_corrections = self._corrections[1]
         times = self.answers["created_at"].drop_nulls()
         calendar = calendar_of(times, self.zone)
         # Periods count back from the latest post, so that an old export looks as it did on its day.
@@ -63,14 +63,11 @@ class Standing:
             return "30d" if len(self.periods.get("30d", ())) >= BUSY_MONTH else "all"
         return wanted if wanted in self.periods else "all"
 
-    def drawn_with(self, corrections: Corrections) -> bool:
-        first = self._first_corrections
-        return first.labels.equals(corrections.labels) and first.topics.equals(corrections.topics)
-
     def corrections(self, db: Database) -> Corrections:
         with self._lock:
             if self._corrections[0] < (revision := revision_of(db)):
-                self._corrections = revision, Corrections.of(db, self.brand)
+                former, now = self._corrections[1], Corrections.of(db, self.brand)
+                self._corrections = revision, former if _alike(former, now) else now
             return self._corrections[1]
 
     def picture(self, db: Database, period: Period) -> Picture:
@@ -126,13 +123,13 @@ class View:
                 return kept
             revision, answers, corrections = revision_of(db), _answers(db, brand, kept), Corrections.of(db, brand)
             zone = self.workspace.settings.timezone
-            if kept and answers is kept.answers and kept.zone == zone and kept.drawn_with(corrections):
+            if kept and answers is kept.answers and kept.zone == zone and _alike(kept.first_corrections, corrections):
                 kept.revision = revision
                 return kept
             standing = Standing(brand, zone, revision, answers, (revision, corrections))
             if len(answers) > SMALL:
                 for period in standing.periods:
-                    standing.picture(db, period)
+                    _ = standing.picture(db, period).totals
                 standing.atlas(db)
                 self.refreshes += 1
             self._standings[brand] = standing
@@ -141,6 +138,10 @@ class View:
     def _is_current(self, db: Database, brand: str) -> bool:
         kept = self._standings.get(brand)
         return bool(kept and kept.revision >= revision_of(db) and kept.zone == self.workspace.settings.timezone)
+
+
+def _alike(one: Corrections, other: Corrections) -> bool:
+    return one.labels.equals(other.labels) and one.topics.equals(other.topics)
 
 
 def _answers(db: Database, brand: str, kept: Standing | None) -> pl.DataFrame:
