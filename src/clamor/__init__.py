@@ -9,14 +9,20 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from clamor.analysis import Analysis, analyze
     from clamor.app.server import serve
-    from clamor.comparison import compare
+    from clamor.comparison import Comparison, compare
     from clamor.evaluation import evaluate
-    from clamor.monitor import add, init, purge, report, watch
+    from clamor.monitor import Added, add, init, purge, report, watch
     from clamor.posts import InputError
     from clamor.suggestion import suggest
+    from clamor.web.notebook import Chart
+    from clamor.workspace.watch import Event
 
 __all__ = [
+    "Added",
     "Analysis",
+    "Chart",
+    "Comparison",
+    "Event",
     "InputError",
     "add",
     "analyze",
@@ -31,7 +37,11 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Added": "monitor",
     "Analysis": "analysis",
+    "Chart": "web.notebook",
+    "Comparison": "comparison",
+    "Event": "workspace.watch",
     "InputError": "posts",
     "add": "monitor",
     "analyze": "analysis",
@@ -51,3 +61,7 @@ def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module 'clamor' has no attribute {name!r}")
     return getattr(import_module(f"clamor.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -12,7 +12,7 @@ import polars as pl
 
 from clamor.brand import Brand, Method
 from clamor.cluster import sizes
-from clamor.files import replacing
+from clamor.files import replacing, writing_to
 from clamor.intake import Brief, Progress, each_brand, map_brands, read_themes, take_in, with_answers
 from clamor.language.catalogue import Language, check_language
 from clamor.pipeline import OURS, Findings
@@ -22,6 +22,7 @@ from clamor.read import Reading, ReadOptions, Sources
 from clamor.threads import in_parallel
 from clamor.trends.ranking import ALERT_COLUMNS, TOPIC_COLUMNS
 from clamor.trends.reasons import burst_reason, topic_reason, with_reasons
+from clamor.web.notebook import Chart, Kind, chart_of, framed
 from clamor.web.report import render_report
 from clamor.write import write_replab_runs, write_table, write_workbook
 
@@ -73,6 +74,13 @@ class Analysis:
         """The report: one HTML page that needs nothing else, in the analysis's language unless another is named."""
         return render_report(self.findings, language or self.language, len(self.reading.rejects))
 
+    def _repr_html_(self) -> str | None:
+        return framed(self.report())
+
+    def chart(self, kind: Kind = "volume", brand: str | None = None) -> Chart:
+        """One of the report's charts, with its figures. Among several brands, name one, unless `kind` is `brands`."""
+        return chart_of(self.findings, kind, brand, self.language)
+
     def write(self, out: str | PathLike[str] = "clamor-report", format: Format = "csv") -> None:
         """Save the report and the tables in a folder, each file whole or not at all."""
         folder = Path(out)
@@ -82,8 +90,7 @@ class Analysis:
         if len(self.reading.rejects):
             files["rejects.csv"] = self.reading.rejects
         page = self.report()
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
+        with writing_to(folder):
             (folder / "rejects.csv").unlink(missing_ok=True)  # an earlier run's would pass for this one's
             in_parallel(lambda name: write_table(files[name], folder / name), files)
             if format == "xlsx":
@@ -92,8 +99,6 @@ class Analysis:
                 write_replab_runs(self.posts, folder / "runs")
             with replacing(folder / "report.html") as path:
                 path.write_text(page, encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
 
 
 @dataclass(frozen=True, repr=False)
@@ -117,6 +122,12 @@ class ClusterAnalysis(Analysis):
 
     def report(self, language: Language | None = None) -> str:
         raise InputError(f"A report needs all the posts on one machine. The cluster's tables are in {self.folder}.")
+
+    def _repr_html_(self) -> None:
+        return None
+
+    def chart(self, kind: Kind = "volume", brand: str | None = None) -> Chart:
+        raise InputError("A chart needs all the posts on one machine.")
 
     def write(self, out: str | PathLike[str] = "clamor-report", format: Format = "csv") -> None:
         raise InputError(f"The cluster has written its tables already, in {self.folder}.")
@@ -217,22 +228,24 @@ def _on_cluster(
 
 
 def _analyze_all(brands: list[Brand], brief: Brief, progress: Progress) -> list[Findings]:
-    """Huge brands go in parts, after the others."""
-    huge = [brand for brand in brands if sizes.SIZES.is_huge(brand)]
-    if not huge:
+    """Huge brands go in parts, after the others. `brands` may be emptied, so that their rows are not held twice."""
+    if not any(map(sizes.SIZES.is_huge, brands)):
         return map_brands(brief.analyze, brands, progress)
-    from clamor.cluster.huge import analyze_huge
+    from clamor.cluster.huge import analyze_huge, shelved
 
-    total, small = sum(len(brand.posts) for brand in brands), [each for each in brands if not sizes.SIZES.is_huge(each)]
+    small = [brand for brand in brands if not sizes.SIZES.is_huge(brand)]
+    huge = [shelved(brand, brief, sizes.SIZES) for brand in brands if sizes.SIZES.is_huge(brand)]
+    total = sum(len(brand.posts) for brand in brands)
+    brands.clear()
     done = sum(len(brand.posts) for brand in small) / total
     findings = map_brands(brief.analyze, small, lambda step, share: progress(step, share * done))
 
-    def advance(brand: Brand, share: float) -> None:
+    def advance(name: str, size: int, share: float) -> None:
         nonlocal done
-        done += share * len(brand.posts) / total
-        progress(f"Analysing {brand.name}", min(done, 1))
+        done += share * size / total
+        progress(f"Analysing {name}", min(done, 1))
 
-    findings += [analyze_huge(brand, brief, sizes.SIZES, partial(advance, brand)) for brand in huge]
+    findings += [analyze_huge(each, partial(advance, each.name, each.size)) for each in huge]
     return sorted(findings, key=lambda found: found.brand)
 
 

@@ -1,23 +1,53 @@
 """`compare`: our method and the papers', side by side on labelled posts."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Literal
 
-from clamor.files import replacing
-from clamor.posts import InputError
+import polars as pl
+
+from clamor.files import replacing, writing_to
+from clamor.intake import take_in
+from clamor.posts import LABEL, POST
 from clamor.read import ReadOptions, Sources, read_labelled
-from clamor.scoring.comparison import Comparison, Progress, compare_methods
-from clamor.web.comparison import render_comparison
+from clamor.scoring.comparison import Progress, Results, compare_methods
+from clamor.web.comparison import methods_chart, render_comparison
+from clamor.web.notebook import Chart, framed
 from clamor.write import write_table
+
+
+class Comparison(Results):
+    """What `compare` found. A notebook shows its page."""
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {self.scores['method'].n_unique()} methods, {self.scores['task'].n_unique()} tasks>"
+
+    def _repr_html_(self) -> str:
+        return framed(self.report())
+
+    def report(self) -> str:
+        """The papers' tables with charts: one HTML page that needs nothing else."""
+        return render_comparison(self)
+
+    def chart(self, task: str, measure: str | None = None) -> Chart:
+        """The methods on one task, such as `sentiment`, best first."""
+        return methods_chart(self, task, measure)
+
+    def write(self, out: str | PathLike[str] = "clamor-comparison") -> None:
+        """Save the page and the tables in a folder."""
+        with writing_to(folder := Path(out)):
+            for name, table in {"compare": self.scores, "classes": self.classes, "subtrends": self.subtrends}.items():
+                write_table(table, folder / f"{name}.csv")
+            with replacing(folder / "compare.html") as path:
+                path.write_text(self.report(), encoding="utf-8")
 
 
 def compare(
     sources: Sources,
     *,
     brand: str | None = None,
+    labels: Sources | None = None,
     out: str | PathLike[str] | None = None,
     columns: Mapping[str, str] | None = None,
     dates: Literal["day-first", "month-first"] | None = None,
@@ -25,25 +55,19 @@ def compare(
 ) -> Comparison:
     """Run every method that the posts' labels allow, by their `split` column or else by cross-validation.
 
-    The options are those of `clamor compare`. Nothing is written unless `out` names a folder. Bad input raises
-    `InputError`.
+    The labels are columns of the posts, or a sheet of `labels` beside them. The options are those of `clamor compare`.
+    Nothing is written unless `out` names a folder. Bad input raises `InputError`.
     """
     progress("Reading", 0)
-    reading = read_labelled(sources, ReadOptions(brand=brand, columns=columns or {}, dates=dates))
-    comparison = compare_methods(reading.posts, progress)
-    comparison = replace(comparison, notes=[*comparison.notes, *reading.notes])
+    options = ReadOptions(brand=brand, columns=columns or {}, dates=dates)
+    if labels is None:
+        reading = read_labelled(sources, options)
+        posts = reading.posts
+    else:
+        reading, brands = take_in(sources, labels, options, progress)
+        posts = pl.concat(each.posts.hstack(each.labels) for each in brands).filter("in_input").select(*POST, *LABEL)
+    results = compare_methods(posts, progress)
+    comparison = Comparison(results.scores, results.classes, results.subtrends, [*results.notes, *reading.notes])
     if out is not None:
-        _write(comparison, Path(out))
+        comparison.write(out)
     return comparison
-
-
-def _write(comparison: Comparison, folder: Path) -> None:
-    tables = {"compare": comparison.scores, "classes": comparison.classes, "subtrends": comparison.subtrends}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, table in tables.items():
-            write_table(table, folder / f"{name}.csv")
-        with replacing(folder / "compare.html") as path:
-            path.write_text(render_comparison(comparison), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error

@@ -9,6 +9,7 @@ from typing import Literal
 import polars as pl
 
 from clamor.classify.suggest import choose_posts
+from clamor.files import writing_to
 from clamor.intake import Progress, each_brand, take_in
 from clamor.pipeline import analyze_brand
 from clamor.posts import LABEL, InputError
@@ -56,11 +57,8 @@ def suggest(
     pairs = (column for name in LABEL for column in (pl.col(name).alias(f"guess_{name}"), blank.alias(name)))
     sheet = sheet.select("brand", "id", "text", *pairs, "topic_posts", blank.alias("whole_topic"), "author", "url")
     if out is not None:
-        try:
-            Path(out).parent.mkdir(parents=True, exist_ok=True)
+        with writing_to(Path(out).parent):
             write_table(sheet, Path(out))
-        except OSError as error:
-            raise InputError(f"Cannot write {out}: {error.strerror or error}.") from error
     return sheet
 
 

@@ -18,6 +18,7 @@ CLASS_HEADINGS = {"class": "Class", "clusters": "Clusters", "precision": "Precis
 def compare(
     files: Annotated[list[str], typer.Argument(metavar="LABELLED...", help="Posts with their right labels.")],
     brand: options.BrandName = None,
+    labels: options.Labels = None,
     out: options.Out = Path("clamor-comparison"),
     column: options.Columns = None,
     dates: options.Dates = None,
@@ -28,7 +29,9 @@ def compare(
 
     with options.reporting_errors(), options.progress_bar() as progress:
         columns = options.column_mapping(column)
-        comparison = clamor.compare(files, brand=brand, out=out, columns=columns, dates=dates, progress=progress)
+        comparison = clamor.compare(
+            files, brand=brand, labels=labels or None, out=out, columns=columns, dates=dates, progress=progress
+        )
 
     screen = options.console()
     for note in comparison.notes:

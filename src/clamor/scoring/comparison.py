@@ -25,7 +25,7 @@ Progress = Callable[[str, float], None]
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Results:
     """`scores` has a row for each task and method, `classes` for each class too, and `subtrends` for each cluster."""
 
     scores: pl.DataFrame
@@ -33,11 +33,8 @@ class Comparison:
     subtrends: pl.DataFrame
     notes: Sequence[str]
 
-    def __repr__(self) -> str:
-        return f"<Comparison: {self.scores['method'].n_unique()} methods, {self.scores['task'].n_unique()} tasks>"
 
-
-def compare_methods(posts: pl.DataFrame, progress: Progress = lambda step, done: None) -> Comparison:
+def compare_methods(posts: pl.DataFrame, progress: Progress = lambda step, done: None) -> Results:
     """`posts` has the columns of `POST`, some of `LABEL`, and perhaps `split`."""
     posts = pl.concat([pl.DataFrame(schema={**POST, **LABEL}), posts], how="diagonal")
     by_split = has_split(posts)
@@ -67,9 +64,7 @@ def compare_methods(posts: pl.DataFrame, progress: Progress = lambda step, done:
     (fold, *others) = tasks.get("sentiment") or [Fold(posts.clear(), posts.clear())]
     subtrends = subtrend_table(Fold(pl.concat([fold.train, fold.test]), fold.test.clear()) if others else fold)
     rows = [(trial.task, trial.method, *map(trial.scores.get, MEASURES), round(trial.seconds, 3)) for trial in trials]
-    return Comparison(
-        pl.DataFrame(rows, _SCORES, orient="row"), class_table(trials, posts, subtrends), subtrends, notes
-    )
+    return Results(pl.DataFrame(rows, _SCORES, orient="row"), class_table(trials, posts, subtrends), subtrends, notes)
 
 
 def _methods(fold: Fold) -> dict[str, Method]:

@@ -6,8 +6,10 @@ import polars as pl
 
 from clamor.classic.methods import K_MEANS
 from clamor.classic.names import METHOD_NAMES
+from clamor.posts import InputError
 from clamor.scoring.classes import FOUR_CLASSES
-from clamor.scoring.comparison import OURS_NAME, OURS_WITH_TOPICS, Comparison
+from clamor.scoring.comparison import OURS_NAME, OURS_WITH_TOPICS, Results
+from clamor.web.notebook import Chart, drawn
 from clamor.web.page import render
 
 TITLES = {
@@ -46,7 +48,7 @@ class Section:
     classes: pl.DataFrame
 
 
-def sections(comparison: Comparison) -> list[Section]:
+def sections(comparison: Results) -> list[Section]:
     found = []
     for task, title in TITLES.items():
         scores, classes = comparison.scores.filter(task=task), comparison.classes.filter(task=task)
@@ -61,7 +63,7 @@ def figure(value: float, measure: str = "") -> str:
     return format(value, {"largest_topic": ".0%", "seconds": ".1f", "clusters": ".2g"}.get(measure, "z.3f"))
 
 
-def render_comparison(comparison: Comparison) -> str:
+def render_comparison(comparison: Results) -> str:
     finest = max(K_MEANS, key=K_MEANS.__getitem__)
     ran = set(comparison.scores["method"])
     return render(
@@ -75,3 +77,16 @@ def render_comparison(comparison: Comparison) -> str:
         methods={name: about for name, about in (_OURS | METHOD_NAMES).items() if name in ran},
         ours=_OURS,
     )
+
+
+def methods_chart(results: Results, task: str, measure: str | None) -> Chart:
+    """By default, on the measure that ranks the task's methods on the page."""
+    tasks = {section.task: section for section in sections(results) if len(section.scores)}
+    if task not in tasks:
+        raise InputError(f"No method was compared on {task}. Choose one of {', '.join(tasks)}.")
+    scores, measure = tasks[task].scores, measure or tasks[task].charted[0]
+    if measure not in scores.columns[1:]:
+        raise InputError(f"{task} has no measure {measure}. Choose one of {', '.join(scores.columns[1:])}.")
+    rows = scores.select("method", measure).drop_nulls().sort(measure, descending=True, maintain_order=True)
+    title = f"{tasks[task].title}: {HEADINGS[measure]}"
+    return Chart(drawn("methods", rows, "en", title=title, measure=measure, figure=figure, ours=OURS_NAME), rows)
