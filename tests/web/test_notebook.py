@@ -28,7 +28,7 @@ def test_names_from_the_data_stay_text_in_a_chart_and_a_cell(example):
         assert not ElementTree.fromstring(analysis.chart(kind).svg).findall(f".//{SVG}script")
     cell = analysis._repr_html_()
     assert cell.count("<") == 2
-    assert analysis.report() in unescape(cell)
+    assert analysis.report().partition("<head>")[2] in unescape(cell)
 
 
 def test_a_chart_that_cannot_be_drawn_says_why(example):

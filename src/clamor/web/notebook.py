@@ -45,6 +45,7 @@ class Chart:
 
 def framed(page: str) -> str:
     """A whole page, for a notebook's cell."""
+    page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)  # or links within it lead to the notebook
     return f'<iframe sandbox="allow-popups" width="100%" height="720" frameborder="0" srcdoc="{escape(page)}"></iframe>'
 
 
