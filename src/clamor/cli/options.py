@@ -93,11 +93,13 @@ def reporting_errors() -> Iterator[None]:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
     """A function to call with the current step and the share done. It draws only on a terminal."""
+    if not (screen := console(stderr=True)).is_terminal:
+        yield lambda doing, done: None
+        return
     from rich import progress
 
-    screen = console(stderr=True)
     step = progress.TextColumn("{task.description}", markup=False)
     columns = progress.SpinnerColumn(), step, progress.BarColumn(), progress.TimeElapsedColumn()
-    with progress.Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as bar:
+    with progress.Progress(*columns, console=screen, transient=True) as bar:
         task = bar.add_task("Starting", total=1.02)  # never quite full, since a full bar stops its clock
         yield lambda doing, done: bar.update(task, description=printable(doing)[:40], completed=done)

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from markupsafe import escape
 
 from clamor.language.catalogue import Language
@@ -35,6 +35,7 @@ def templates(language: Language) -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        bytecode_cache=FileSystemBytecodeCache(pattern=f"clamor-{language}-%s"),  # compiling is a sixth of a short run
     )
     locale = Locale(language)
     filters = (clip, signed, locale.day, locale.label, locale.lasting, locale.name, locale.number, locale.percent)
