@@ -85,11 +85,11 @@ class Analysis:
         """Save the report and the tables in a folder, each file whole or not at all."""
         folder = Path(out)
         _check_output(folder, format, self.inputs)
+        page = self.report()  # first, since memory is at its peak here
         tables = {"posts": self.posts, "topics": self.topics, "alerts": self.alerts}
         files = {f"{name}.csv": table for name, table in tables.items()} | {"posts.parquet": self.posts}
         if len(self.reading.rejects):
             files["rejects.csv"] = self.reading.rejects
-        page = self.report()
         with writing_to(folder):
             (folder / "rejects.csv").unlink(missing_ok=True)  # an earlier run's would pass for this one's
             in_parallel(lambda name: write_table(files[name], folder / name), files)

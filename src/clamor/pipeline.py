@@ -24,6 +24,7 @@ from clamor.trends.ranking import alerts_of, rank_topics
 from clamor.trends.series import Calendar, calendar_of
 from clamor.trends.stream import Stream, stream_of
 
+UNRANKED = ("text", "wording", "url", "source", "lang", "reply_to", "followers")  # of no use to `conclude`
 
 @dataclass(frozen=True)
 class Past:
@@ -92,7 +93,8 @@ def conclude(brand: str, posts: pl.DataFrame, alerts: pl.DataFrame, accuracy: pl
     """What rests on all of a brand's posts: their priority, where none is given, and the ranking of topics."""
     posts = prioritise(posts, alerts["topic"])
     calendar = calendar_of(posts["created_at"], zone)
-    return Findings(brand, posts, rank_topics(posts, alerts, calendar), alerts, accuracy, calendar)
+    topics = rank_topics(posts.drop(UNRANKED, strict=False), alerts, calendar)  # it copies the table three times
+    return Findings(brand, posts, topics, alerts, accuracy, calendar)
 
 
 def analyze_brand(

@@ -17,12 +17,11 @@ from clamor.cluster.sample import Survey
 from clamor.cluster.scheduler import Workers
 from clamor.cluster.sizes import Sizes, in_share
 from clamor.intake import Brief, map_brands, with_answers
-from clamor.pipeline import Findings
+from clamor.pipeline import UNRANKED, Findings
 from clamor.posts import ANSWER
 from clamor.write import write_table
 
 HUGE_AT_ONCE = 32  # brands, so that the workers have other work while one waits on a single step
-_BULKY = ("text", "wording", "url", "source", "lang", "reply_to")  # what priority and ranking do without
 
 
 @dataclass(frozen=True)
@@ -99,7 +98,7 @@ def _analyze_huge(
 
 
 def _conclude(huge: Huge, parts: list[int], survey: Survey) -> Outcome:
-    found = conclude_parts(huge, parts, survey, without=_BULKY)
+    found = conclude_parts(huge, parts, survey, without=UNRANKED)
     huge.shelf.put("answers", 0, found.posts.select("brand", "id", *ANSWER, "voice").sort("voice"))
     return Outcome.of([found])
 

@@ -5,6 +5,7 @@ Rows that share a key may be in any files, so they meet in a *bucket* that follo
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -115,7 +116,8 @@ def read_parts(
         raise InputError(" ".join([f"No posts in {counted(len(parts), 'file')}.{why}", *passed[-3:]]))
 
     columns, buckets = _stacked([tally.columns for tally in files.values()]), -(-rows // bucket)
-    merge = Merge(draft.shelf, list(files), columns, _spellings(_counts(files.values())), options, given, buckets)
+    period = options.period() if options.since or options.until else None  # once, since an age depends on the clock
+    merge = Merge(draft.shelf, list(files), columns, _spellings(_counts(files.values())), period, given, buckets)
     merged = workers.each("merging", merge, range(buckets))
     brands = dict(_counts(merged).iter_rows())
     if not brands:
@@ -163,7 +165,7 @@ class Merge:
     files: list[int]
     columns: pl.DataFrame
     spellings: dict[str, str]
-    options: ReadOptions
+    period: tuple[datetime, datetime] | None
     labels: pl.DataFrame | None
     buckets: int
 
@@ -174,9 +176,8 @@ class Merge:
         rows, separated = separate_texts(rows)
         if not separated:  # every bucket needs the same columns
             rows = rows.with_columns(pl.lit(None, pl.String).alias(distinct_names(["input_id"], rows.columns)[0]))
-        posts = every = merge_repeats(rows)
-        if self.options.since or self.options.until:
-            posts = every.filter(pl.col("created_at").is_between(*self.options.period()))
+        every = merge_repeats(rows)
+        posts = every.filter(pl.col("created_at").is_between(*self.period)) if self.period else every
         wordings = posts.select(wording(pl.col("text")).alias("wording")).to_series()
         self.shelf.put("posts", bucket, posts.with_columns(digests(wordings).alias(DIGEST)).sort("brand", DIGEST))
         return Tally(
