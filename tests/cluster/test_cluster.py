@@ -58,7 +58,8 @@ def options(acme):
         "id", promo=vans, topic=pl.when(vans).then(pl.lit("Vans")), priority=pl.when(vans).then(pl.lit("alert"))
     )
     by_text = pl.DataFrame({"text": [acme["text"][900], "Sunday delivery is a dream"], "sentiment": "positive"})
-    return OPTIONS | {"labels": pl.concat([by_id, by_text], how="diagonal")}
+    themes = pl.DataFrame({"theme": ["Security"], "text": ["hackers leaked passwords in a data breach"]})
+    return OPTIONS | {"labels": pl.concat([by_id, by_text], how="diagonal"), "themes": themes}
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +77,7 @@ def test_a_cluster_gives_what_one_machine_does(spread, folder, options):
     for table in ("topics", "alerts", "accuracy"):
         assert len(getattr(alone, table))
         assert_frame_equal(getattr(spread, table), getattr(alone, table))
+    assert set(spread.posts.filter(pl.col("text").str.contains("breach"))["theme"]) == {"Security"}
     assert spread.counts == alone.counts
     assert spread.reading.notes[-1] == alone.reading.notes[-1]
 
