@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import clamor
+from clamor.app import desk
 from clamor.workspace import view
 
 
@@ -196,3 +197,28 @@ def test_watch_and_serve_work_together_and_nothing_is_lost(client, folder, examp
     kept = get(client, "posts", show="labelled", sentiment="positive", size=1000)["posts"]
     assert set(labelled) <= {each["number"] for each in kept}
     assert [(each["posts"], each["error"]) for each in get(client, "overview")["sources"]] == [(120, None)]
+
+
+def test_the_list_of_edits_says_what_each_one_gave(client):
+    for label in ({"sentiment": "positive", "promo": False}, {"sentiment": "neutral"}, {"promo": None}):
+        post(client, "posts/1/label", label)
+    said = [each["said"] for each in get(client, "edits")]
+    assert said == [{"promo": None}, {"sentiment": "neutral"}, {"sentiment": "positive", "promo": False}]
+    assert "Sentiment: <b>Positive</b>" in client.get("/history").text
+
+
+@pytest.mark.parametrize("huge", [desk.HUGE, 0], ids=["in a thread", "in a process, as for a huge brand"])
+def test_labels_teach_the_other_posts_in_the_background(serving, folder, monkeypatch, eventually, huge):
+    monkeypatch.setattr(desk, "HUGE", huge)
+    monkeypatch.setattr(desk, "LULL", 0)
+    client = serving(folder)
+
+    def unlabelled_positive():
+        return [
+            each for each in get(client, "posts", q="brakes", sentiment="positive")["posts"] if not each["corrected"]
+        ]
+
+    before = len(unlabelled_positive())
+    for each in get(client, "posts", q="brakes", sentiment="negative", size=15)["posts"]:
+        post(client, f"posts/{each['number']}/label", {"sentiment": "positive"})
+    eventually(lambda: len(unlabelled_positive()) > before)

@@ -1,6 +1,7 @@
 import re
 import shutil
-from contextlib import ExitStack
+import sqlite3
+from contextlib import ExitStack, closing
 from urllib.parse import quote
 from xml.etree import ElementTree
 
@@ -62,10 +63,11 @@ def downloaded(page, control):
 
 
 def test_an_analyst_uploads_searches_corrects_exports_merges_undoes_and_labels(visit, tmp_path, example_path):
-    page = visit(tmp_path / "new")
+    page = visit(tmp_path / "new", timezone_id="Europe/Madrid")
     check_access(page)
     page.set_input_files("#file", example_path)
     expect(page.get_by_label("Text", exact=True)).to_have_value("text")
+    expect(page.get_by_label("Time zone")).to_have_value("Europe/Madrid")
     check_access(page)
     page.get_by_role("button", name="Analyse these posts").click()
     page.get_by_role("link", name="See the overview").click()
@@ -145,17 +147,26 @@ def test_hostile_text_is_inert_on_every_page_in_spanish_in_the_dark_on_a_phone(v
     clamor.init(folder, language="es")
     marked = {name: HOSTILE + " " + pl.col(name) for name in ("brand", "author", "text")}
     clamor.add(folder, example.with_columns(**marked, source=pl.lit(HOSTILE), url=pl.lit("javascript:alert(3)")))
+    clamor.add(folder, example.head(20).with_columns(brand=pl.lit(HOSTILE)))
+    with closing(sqlite3.connect(folder / "clamor.db")) as db, db:
+        db.execute("INSERT INTO sources (name, error) VALUES (?1, ?1)", [HOSTILE])
     page = visit(folder, color_scheme="dark", viewport={"width": 360, "height": 740})
     topic = quote(page.request.get("/api/topics").json()["topics"][0]["topic"])
-    assert page.request.post(f"/api/topic/rename?topic={topic}", data={"name": HOSTILE}).ok
+    assert page.request.post(f"/api/topic/rename?topic={topic}", data={"name": "\b" + HOSTILE}).ok
     file = {"name": "<img src=x class=planted>.csv", "mimeType": "text/csv", "buffer": b"text,<b class=planted>\na b,c"}
     upload = page.request.post("/api/files", multipart={"file": file}).json()["id"]
 
     seen_in_light = ["/topics", f"/topic?topic={topic}", "/posts", f"/add/{upload}", f"/posts?q={quote(HOSTILE)}"]
-    for path in [*seen_in_light, "/", "/posts/200", "/label", "/alerts", "/history", "/api"]:
+    queues = ["/posts?show=complaints", f"/posts?author={quote(HOSTILE)}"]
+    for path in [*seen_in_light, *queues, "/", "/posts/200", "/label", "/alerts", "/history", "/api"]:
         page.goto(path)
         assert "<img src=x" in page.inner_text("body"), path
         assert page.locator(".planted, body script, [onerror], [href^=javascript]").count() == 0, path
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
         if path not in seen_in_light:
             check_access(page)
+
+    page.goto(f"/topic?topic={topic}")
+    drawing = ElementTree.parse(downloaded(page, page.locator("[data-save=svg]"))).getroot()
+    assert ("<img src=x" in "".join(drawing.itertext()), drawing.find(".//{*}script")) == (True, None)
+    assert not re.search('<img|<script|href="javascript', page.request.get("/report").text())

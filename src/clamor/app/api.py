@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Query, UploadFile
 from fastapi.responses import FileResponse
 
 from clamor.app import downloads, models
+from clamor.app.accounts import mark_account
 from clamor.app.history import edits_of, find_alerts
 from clamor.app.overview import overview_of, status_of
 from clamor.app.post import classify, post_of, suggestion
@@ -107,6 +108,12 @@ def merge_topics(scope: Scoped, topic: str, given: models.Merging) -> Row:
 def mute_topic(scope: Scoped, topic: str, given: models.Muting) -> Row:
     """Send no alert about a topic until a time, or with null, send them again."""
     return {"edit": edits.mute_topic(scope.desk.workspace, scope.brand, topic, given.until)}
+
+
+@router.post("/accounts", status_code=204)
+def own_account(scope: Scoped, given: models.Owning) -> None:
+    """Say that an account is the brand's own, or take that back. It is written in clamor.toml."""
+    mark_account(scope, given.account, given.own)
 
 
 @router.get("/alerts", response_model=models.Alerts)

@@ -1,6 +1,8 @@
 """What the server keeps between requests, and the work that it does in the background."""
 
 import logging
+import os
+import signal
 import threading
 import time
 from collections.abc import Callable
@@ -9,7 +11,9 @@ from typing import Self
 from clamor.app.labelling import Tutor
 from clamor.app.uploads import Uploads
 from clamor.posts import InputError
+from clamor.workspace.database import one
 from clamor.workspace.folder import Workspace
+from clamor.workspace.relearn import to_relearn
 from clamor.workspace.update import step
 from clamor.workspace.view import View
 
@@ -17,6 +21,8 @@ BEAT = 0.25  # seconds between looks for work
 LULL, LONGEST_WAIT = 3, 60  # seconds: work waits for a lull in the user's requests, but new posts not for ever
 REST = 9  # times as long as a refresh took, since pages are slower during one
 FAULT_PAUSE = 10  # seconds
+HUGE = 100_000  # posts, from which relearning lasts long enough to be worth the second that a process takes to start
+IDLE = 10  # seconds, after which that process gives back its memory
 
 
 class Desk:
@@ -26,7 +32,7 @@ class Desk:
         self.workspace, self.view = workspace, View(workspace)
         self.tutor, self.uploads = Tutor(self.view), Uploads(self.view)
         self.fault: str | None = None
-        self._stop = threading.Event()
+        self._new, self._stop = True, threading.Event()
         self._used_at = self._worked_at = self._refresh_at = 0.0
         jobs = (self._catch_up, self.tutor.prepare)
         self._threads = [threading.Thread(target=self._repeat, args=[job], daemon=True) for job in jobs]
@@ -44,6 +50,13 @@ class Desk:
 
     def in_use(self) -> None:
         self._used_at = time.monotonic()
+
+    def is_new(self) -> bool:
+        """Whether the workspace has yet to store its first post."""
+        if self._new:
+            with self.workspace.reading() as db:
+                self._new = not one(db, "SELECT 1 FROM posts LIMIT 1")
+        return self._new
 
     def _repeat(self, job: Callable[[], bool]) -> None:
         pause = 0.0
@@ -67,6 +80,24 @@ class Desk:
                 for brand in self.view.stale(db, edits=lull):
                     self.view.refresh(db, brand)
             self._refresh_at = time.monotonic() + REST * (time.monotonic() - began)
-        worked = not self.uploads.busy and step(self.workspace, relearn=lull)
+        worked = not self.uploads.busy and self._step(relearn=lull)
         self.fault, self._worked_at = None, time.monotonic()
         return worked
+
+    def _step(self, relearn: bool) -> bool:
+        """A huge brand is relearned in another process, since threads would take turns with the pages."""
+        with self.workspace.reading() as db:
+            brand = relearn and to_relearn(db, self.workspace.settings)
+            apart = brand and one(db, "SELECT answered > ? FROM brands WHERE name = ?", HUGE, brand)
+        if not apart:
+            return step(self.workspace, relearn=relearn)
+        from loky import get_reusable_executor
+
+        worker = get_reusable_executor(1, timeout=IDLE, initializer=_give_way)
+        return bool(worker.submit(step, self.workspace).result())
+
+
+def _give_way() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which waits for the step to end
+    if hasattr(os, "nice"):
+        os.nice(10)

@@ -8,8 +8,10 @@ from fastapi import APIRouter, Depends, Form, Query, Request, UploadFile
 from fastapi.responses import RedirectResponse, Response
 from starlette.datastructures import FormData
 
+from clamor.app.accounts import choose_ours, mark_account
 from clamor.app.pages import add_page
 from clamor.app.scope import LANGUAGE_COOKIE, AtDesk, Number, Scoped, ScopedRoute
+from clamor.app.settings import set_locale
 from clamor.language.catalogue import Language
 from clamor.posts import POST, InputError
 from clamor.workspace import edits
@@ -21,7 +23,10 @@ Text = Annotated[str, Form()]
 
 def _back(request: Request, done: str | None = None, edit: int | None = None) -> Response:
     """Only the path and the query of the page are used, so this leads to no other site."""
-    page = urlsplit(request.headers.get("referer", "/"))
+    try:
+        page = urlsplit(request.headers.get("referer", "/"))
+    except ValueError:
+        page = urlsplit("/")
     values = dict(parse_qsl(page.query)) | {"done": done, "edit": edit}
     query = urlencode({name: value for name, value in values.items() if value})
     return RedirectResponse("/" + page.path.lstrip("/\\") + (f"?{query}" if query else ""), 303)
@@ -92,6 +97,19 @@ def undo(request: Request, desk: AtDesk, edit: Number) -> Response:
     return _back(request, "undone")
 
 
+@router.post("/accounts")
+def own_account(request: Request, scope: Scoped, account: Text, own: Annotated[bool, Form()] = True) -> Response:
+    mark_account(scope, account, own)
+    return _back(request, "owned" if own else "disowned")
+
+
+@router.post("/ours")
+def our_brand(scope: Scoped, name: Text) -> Response:
+    scope.asked_brand = name
+    choose_ours(scope)
+    return RedirectResponse(scope.link("/", brand=None, done="ours"), 303)
+
+
 @router.post("/language")
 def choose_language(request: Request, language: Annotated[Language, Query()]) -> Response:
     response = _back(request)
@@ -114,11 +132,14 @@ def add_file(
     id: str,
     fields: Annotated[FormData, Depends(_fields)],
     name: Text = "",
+    timezone: Text = "",
     dates: Annotated[Literal["day-first", "month-first"] | None, Form()] = None,
 ) -> Response:
     """Only the columns that the user changed are insisted on: an archive's other files may have others."""
     if not (upload := scope.desk.uploads.get(id)):
         raise scope.missing()
+    if timezone and scope.desk.is_new():
+        set_locale(scope.desk.workspace, scope.locale.language, timezone)
     chosen = {ours: str(fields[f"column-{ours}"]) for ours in POST if f"column-{ours}" in fields}
     changed = {ours: theirs for ours, theirs in chosen.items() if upload.error or theirs != upload.found.get(ours, "")}
     scope.desk.uploads.start(upload, name, changed, dates)

@@ -9,6 +9,7 @@ from clamor.app.scope import Scope
 from clamor.posts import POST, TIME
 from clamor.web.quotes import LONGEST_QUOTE, Row, web_link
 from clamor.words import readable
+from clamor.workspace.corrections import VERDICT
 from clamor.workspace.database import one, select, stamp
 from clamor.workspace.messages import alert_reason, headline
 from clamor.workspace.snapshot import alerts_in
@@ -59,11 +60,19 @@ def _quotes(scope: Scope, alert: int) -> list[Row]:
 
 
 def edits_of(scope: Scope) -> list[Row]:
-    """The brand's latest edits, the last first, with what each `changed`."""
+    """The brand's latest edits, the last first, with what each `changed`, and the labels that it gave as `said`."""
     rest = """FROM edits LEFT JOIN posts USING (number, brand) LEFT JOIN topics USING (brand, topic)
         WHERE brand = ? ORDER BY edit DESC LIMIT ?"""
     edits = select(scope.db, _EDIT, rest, scope.brand, EDITS, topic_name="coalesce(given_name, topic_name, topic)")
-    return [
-        edit | {"changed": [name for name in json.loads(edit["former"]) if name != "moved"]}
-        for edit in edits.to_dicts()
-    ]
+    corrections, rows = scope.standing.corrections(scope.db), edits.to_dicts()
+    now: dict[object, Row] = {}
+    for table, key in ((corrections.labels, "number"), (corrections.topics, "topic")):
+        edited = table.filter(pl.col(key).is_in(edits[key].drop_nulls().implode()))
+        now |= {row[key]: row for row in edited.select(key, *VERDICT).to_dicts()}
+    for edit in rows:  # what an edit gave is what the next one replaced
+        former, after = json.loads(edit["former"]), now.setdefault(edit["number"] or edit["topic"], {})
+        said = {name: after.get(name) for name in former if name in VERDICT}
+        edit["said"] = {name: bool(value) if type(value) is int else value for name, value in said.items()}
+        edit["changed"] = [name for name in former if name != "moved"]
+        after |= former
+    return rows

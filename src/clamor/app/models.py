@@ -48,6 +48,11 @@ class Muting(_Given):
     )
 
 
+class Owning(_Given):
+    account: Text
+    own: bool = True
+
+
 class Acknowledging(_Given):
     done: bool = True
 
@@ -74,6 +79,7 @@ class Status(BaseModel):
     version: str = Field(description="Another one whenever anything may have changed.")
     waiting: int = Field(description="Posts that are stored and not yet answered.")
     fault: str | None
+    mistake: str | None = Field(description="In clamor.toml, whose earlier settings then hold.")
     brands: list[str]
 
 
@@ -147,9 +153,15 @@ class _Paged(BaseModel):
     pages: int
 
 
+class Rate(Group):
+    among: int = Field(description="All of the brand's posts that count, over the same time.")
+
+
 class Posts(_Paged):
     tally: Tally
     timeline: list[Bin]
+    topics: list[Group] = Field(description="The largest, if the selection is of complaints.")
+    brands: list[Rate] = Field(description="The same search or complaints for each brand, if there are several.")
     posts: list[Post]
 
 
@@ -201,7 +213,7 @@ class Overview(BaseModel):
     tally: Tally
     change: Change | None
     complaints: int
-    unanswered: int
+    unanswered: int | None = Field(description="Null if the posts hold few or no replies by the brand.")
     attention: list[Topic]
     timeline: list[Bin]
     themes: list[Group]
@@ -249,6 +261,7 @@ class Edit(Edited):
     number: int | None
     topic: str | None
     changed: list[str]
+    said: dict[str, bool | str | None]
 
 
 class File(BaseModel):

@@ -1,17 +1,16 @@
 """The first screen: what needs attention, the figures against the period before, and whether the sources work."""
 
-from datetime import datetime
-
 import polars as pl
 
 from clamor.app.posts import over_time
-from clamor.app.scope import Scope
+from clamor.app.scope import Scope, between
+from clamor.app.settings import mistake_in
 from clamor.app.topics import described, quotes_of
 from clamor.posts import TIME
 from clamor.trends.series import tally
 from clamor.web.chapter import BURSTS, driving, largest
 from clamor.web.quotes import TELLING, Row
-from clamor.web.report import CHAPTERS, needing_attention
+from clamor.web.report import needing_attention
 from clamor.workspace.database import one, select
 from clamor.workspace.picture import COUNTS, UNANSWERED
 from clamor.workspace.update import waiting
@@ -26,7 +25,8 @@ def overview_of(scope: Scope) -> Row:
     topics = picture.topics.filter(pl.col("posts") > 0)
     featured = needing_attention(topics)
     quotes = quotes_of(scope, featured["topic"], TELLING)
-    complaints = picture.posts.select(complaints=(COUNTS & pl.col("complaint")).sum(), unanswered=UNANSWERED.sum())
+    unanswered = UNANSWERED.sum() if picture.replies_known else None
+    complaints = picture.posts.select(complaints=(COUNTS & pl.col("complaint")).sum(), unanswered=unanswered)
     return {
         "brand": scope.brand,
         "period": scope.period,
@@ -47,16 +47,15 @@ def overview_of(scope: Scope) -> Row:
         "splits": {name: rows for name in ("source", "lang") if len(rows := _split(scope, name)) > 1},
         "voices": _share_of_voice(scope),
         "replies_known": picture.replies_known,
+        "ours_known": len(scope.brands) == 1 or bool(scope.desk.workspace.settings.brands),
         **complaints.row(0, named=True),
         **over_time(scope, picture.totals.timeline, picture.calendar),
         **health_of(scope),
     }
 
 
-def _tally_between(posts: pl.DataFrame, start: datetime, end: datetime) -> Row:
-    """Of the posts that count, after `start` and up to `end`. `posts` are in order of time."""
-    first, last = (int((posts["created_at"] <= time).sum()) for time in (start, end))
-    return posts.select("sentiment", "set_aside")[first:last].filter(COUNTS).select(tally()).row(0, named=True)
+def _tally(posts: pl.DataFrame) -> Row:
+    return posts.select("sentiment", "set_aside").filter(COUNTS).select(tally()).row(0, named=True)
 
 
 def _change(scope: Scope) -> Row | None:
@@ -65,10 +64,10 @@ def _change(scope: Scope) -> Row | None:
     if calendar is None or not (span := length_of(scope.period) or calendar.period):
         return None
     start, posts = calendar.last - span, scope.whole.posts
-    now = scope.picture.totals.tally if scope.period != "all" else _tally_between(posts, start, calendar.last)
+    now = scope.picture.totals.tally if scope.period != "all" else _tally(between(posts, start, calendar.last))
     # Fewer posts in a period that the data only partly covers would be no news.
     covered = scope.standing.answers["created_at"][0] <= start - 0.9 * span
-    return {"span": span, "now": now, "before": _tally_between(posts, start - span, start)} if covered else None
+    return {"span": span, "now": now, "before": _tally(between(posts, start - span, start))} if covered else None
 
 
 def _themes(scope: Scope) -> list[Row]:
@@ -92,18 +91,9 @@ def _share_of_voice(scope: Scope) -> list[Row]:
     """The first brands and this one, all over this one's period."""
     if len(scope.brands) < 2:
         return []
-    calendar, span, rows = scope.picture.calendar, length_of(scope.period), []
-    for name in dict.fromkeys([*scope.brands[:CHAPTERS], scope.brand]):
-        if name == scope.brand:
-            counts, link = scope.picture.totals.tally, scope.link("/posts")
-        else:
-            other = scope.desk.view.standing(scope.db, name).picture(scope.db, "all")
-            counts, link = other.totals.tally, scope.link("/posts", brand=name, period="all")
-            if calendar and span:
-                counts = _tally_between(other.posts, calendar.last - span, calendar.last)
-                since, until = ((time + time.resolution).isoformat() for time in (calendar.last - span, calendar.last))
-                link = scope.link("/posts", brand=name, period="all", since=since, until=until)
-        rows.append({"name": name, "link": link, **counts})
+    rows = [
+        {"name": name, "link": scope.link_to_posts(name), **_tally(scope.posts_of(name))} for name in scope.compared
+    ]
     return sorted(rows, key=lambda row: -row["posts"])
 
 
@@ -119,7 +109,13 @@ def health_of(scope: Scope) -> Row:
 
 def status_of(scope: Scope) -> Row:
     """`version` is another one whenever a page could look different."""
-    desk, count = scope.desk, waiting(scope.db)
+    desk, count, mistake = scope.desk, waiting(scope.db), mistake_in(scope.desk.workspace)
     polled = one(scope.db, "SELECT max(polled_at) / 60000000 FROM sources")
-    parts = revision_of(scope.db), desk.view.refreshes, desk.tutor.rounds, count, polled, desk.fault is None
-    return {"version": "-".join(map(str, parts)), "waiting": count, "fault": desk.fault, "brands": scope.brands}
+    parts = revision_of(scope.db), desk.view.refreshes, desk.tutor.rounds, count, polled, not desk.fault, not mistake
+    return {
+        "version": "-".join(map(str, parts)),
+        "waiting": count,
+        "fault": desk.fault,
+        "mistake": mistake,
+        "brands": scope.brands,
+    }

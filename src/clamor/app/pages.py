@@ -4,16 +4,19 @@ import zlib
 from functools import cache
 from importlib.resources import files
 from typing import Annotated, Literal
+from zoneinfo import available_timezones
 
 from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, Response
 
+from clamor.app.accounts import accounts_of
 from clamor.app.guard import UPLOAD_BYTES
 from clamor.app.history import edits_of, find_alerts, news_count
 from clamor.app.labelling import labels_given
+from clamor.app.messages import worded
 from clamor.app.overview import overview_of, status_of
 from clamor.app.post import post_of, suggestion
-from clamor.app.posts import Selection, find_posts
+from clamor.app.posts import QUEUES, Selection, find_posts
 from clamor.app.scope import Number, Page, Scope, Scoped, ScopedRoute
 from clamor.app.topics import Listing, find_topics, topic_of
 from clamor.classify.learn import FEWEST_TO_VALIDATE
@@ -60,6 +63,7 @@ def page(request: Request, scope: Scope, template: str, code: int = 200, /, **va
         "path": request.url.path,
         "here": lambda **changes: scope.link("", **asked | {"page": None} | changes) or request.url.path,
         "static": _static_link,
+        "worded": lambda message: worded(message, scope.locale),
         "done": request.query_params.get("done"),
         "edit": edit if edit.isdecimal() else None,
     }
@@ -93,10 +97,11 @@ def posts(request: Request, scope: Scoped, selection: Annotated[Selection, Depen
     """A mistyped search is explained above the box that holds it."""
     names = scope.picture.corrections.topics.filter(topic=selection.topic)["topic_name"]
     values = {"selection": selection, "topic_name": next(iter(names), selection.topic)}
+    values["accounts"] = accounts_of(scope) if selection.author or selection.show in QUEUES else None
     try:
         return page(request, scope, "posts", it=find_posts(scope, selection, page_), **values)
     except InputError as error:
-        return page(request, scope, "posts", it=None, error=str(error).partition(" An example: ")[0], **values)
+        return page(request, scope, "posts", it=None, error=str(error), **values)
 
 
 @router.get("/posts/{number}")
@@ -136,7 +141,13 @@ def upload(request: Request, scope: Scoped, id: str) -> HTMLResponse:
     if not (upload := scope.desk.uploads.get(id)):
         raise scope.missing()
     named = [brand.name for brand in scope.desk.workspace.settings.brands]
-    return page(request, scope, "upload", upload=upload, known=list(dict.fromkeys(scope.brands + named)))
+    zones = _zones(scope.zone) if scope.desk.is_new() else []
+    return page(request, scope, "upload", upload=upload, known=list(dict.fromkeys(scope.brands + named)), zones=zones)
+
+
+@cache
+def _zones(current: str) -> list[str]:
+    return sorted({current, "UTC", *(zone for zone in available_timezones() if "/" in zone)})
 
 
 @router.get("/api")

@@ -9,17 +9,20 @@ import polars as pl
 from fastapi import Query
 
 from clamor.app.scope import Scope
-from clamor.posts import POST, InputError
+from clamor.posts import ANSWER, POST, InputError
 from clamor.trends.alarms import audience
 from clamor.trends.series import Calendar, calendar_of, tally, timeline
+from clamor.web.chapter import largest
 from clamor.web.quotes import Row, web_link
 from clamor.words import readable
 from clamor.workspace.corrections import VERDICT
-from clamor.workspace.database import AMONG, Database, listed, select
+from clamor.workspace.database import AMONG, Database, column, listed, select
 from clamor.workspace.picture import COUNTS, UNANSWERED, Picture
 from clamor.workspace.search import found
 
 PAGE = 25
+TOPICS = 6  # in the chart of complaints
+QUEUES = ("complaints", "unanswered")
 _ORDERS = {
     "newest": pl.col("created_at"),
     "oldest": -pl.col("created_at").cast(pl.Int64),
@@ -49,7 +52,7 @@ class Selection:
 
     @property
     def order(self) -> str:
-        return self.sort or ("urgent" if self.show in ("complaints", "unanswered") else "newest")
+        return self.sort or ("urgent" if self.show in QUEUES else "newest")
 
     def picture(self, scope: Scope) -> Picture:
         """Dates of the user's own may reach beyond the period."""
@@ -60,7 +63,8 @@ class Selection:
 
     def condition(self, scope: Scope) -> pl.Expr:
         labelled = scope.standing.corrections(scope.db).labels["digest"]
-        shown = {"": COUNTS, "unanswered": UNANSWERED, "aside": ~COUNTS, "all": pl.col("number").is_not_null()}
+        unanswered = UNANSWERED & (self.show == "unanswered" and self.picture(scope).replies_known)
+        shown = {"": COUNTS, "unanswered": unanswered, "aside": ~COUNTS, "all": pl.col("number").is_not_null()}
         shown |= {"complaints": COUNTS & pl.col("complaint"), "labelled": pl.col("digest").is_in(labelled.implode())}
         tests = [shown[self.show]]
         for name in ("sentiment", "priority", "topic", "theme", "author", "source", "lang"):
@@ -85,7 +89,7 @@ def _moment(text: str, scope: Scope, days_later: int = 0) -> datetime:
 
 def find_posts(scope: Scope, selection: Selection, page: int, size: int = PAGE) -> Row:
     picture = selection.picture(scope)
-    fits = picture.posts.select(selection.condition(scope)).to_series()
+    fits = picture.posts.select(condition := selection.condition(scope)).to_series()
     keys = picture.posts.select("created_at", "sentiment", key=_ORDERS[selection.order]).with_row_index().filter(fits)
     first = keys.select("key", "index").top_k(page * size, by=["key", "index"])
     rows = first.sort("key", "index", descending=True, nulls_last=True)["index"][(page - 1) * size :]
@@ -94,10 +98,39 @@ def find_posts(scope: Scope, selection: Selection, page: int, size: int = PAGE) 
     return {
         "tally": keys.select(tally()).row(0, named=True),
         "posts": shown(scope.db, picture, picture.posts[rows]),
+        "topics": _complained_of(scope, selection, picture, fits),
+        "brands": _among_brands(scope, selection, condition),
         "page": page,
         "pages": -(-len(keys) // size),
         **over_time(scope, timeline(keys, calendar) if calendar else None, calendar, **vars(selection)),
     }
+
+
+def _complained_of(scope: Scope, selection: Selection, picture: Picture, fits: pl.Series) -> list[Row]:
+    if selection.show != "complaints" or selection.topic:
+        return []
+    rows = largest(picture.posts.select("topic", "sentiment").filter(fits), "topic")[:TOPICS]
+    names = picture.topics.filter(pl.col("topic").is_in([row["name"] for row in rows])).select("topic", "topic_name")
+    named = dict(names.rows())
+    return [
+        row | {"name": named[row["name"]], "link": scope.link("/posts", **vars(selection) | {"topic": row["name"]})}
+        for row in rows
+    ]
+
+
+def _among_brands(scope: Scope, selection: Selection, condition: pl.Expr) -> list[Row]:
+    """A search or the complaints as a share of each brand's posts, the highest first. Topics are one brand's alone."""
+    comparable = selection.show == "complaints" or (selection.q.strip() and not selection.show)
+    if len(scope.brands) < 2 or not comparable or selection.topic or selection.theme or selection.author:
+        return []
+    counted, rows = Selection(since=selection.since, until=selection.until).condition(scope), []
+    for name in scope.compared:
+        posts = scope.posts_of(name, ever=bool(selection.since or selection.until))
+        flags = posts.select("sentiment", fits=condition, counted=counted)
+        if among := flags["counted"].sum():
+            row = {"name": name, "among": among, "link": scope.link_to_posts(name, **vars(selection))}
+            rows.append(row | flags.filter("fits").select(tally()).row(0, named=True))
+    return sorted(rows, key=lambda row: -row["posts"] / row["among"])
 
 
 def over_time(scope: Scope, tallies: pl.DataFrame | None, calendar: Calendar | None, **filters: str) -> Row:
@@ -111,9 +144,10 @@ def over_time(scope: Scope, tallies: pl.DataFrame | None, calendar: Calendar | N
     return {"calendar": calendar, "timeline": bins}
 
 
-def with_texts(db: Database, posts: pl.DataFrame) -> pl.DataFrame:
-    """A post that has been removed meanwhile is left out."""
-    texts = select(db, _TEXT, f"FROM posts WHERE number IN {AMONG}", listed(posts["number"].sort()))
+def with_texts(db: Database, posts: pl.DataFrame, *also: str) -> pl.DataFrame:
+    """With `also` some other stored strings. A post that has been removed meanwhile is left out."""
+    columns = _TEXT | dict.fromkeys(also, pl.String())
+    texts = select(db, columns, f"FROM posts WHERE number IN {AMONG}", listed(posts["number"].sort()))
     return posts.drop("text").join(texts, on="number", maintain_order="left")
 
 
@@ -133,8 +167,11 @@ def shown(db: Database, picture: Picture, posts: pl.DataFrame) -> list[Row]:
 
 
 def selected(scope: Scope, selection: Selection) -> pl.DataFrame:
-    """Every post of a selection, in its order, with its exact text."""
+    """Every post of a selection, in its order, with its exact text, its answers and the user's own columns."""
     picture = selection.picture(scope)
     posts = picture.posts.filter(selection.condition(scope)).reverse()
     posts = posts.sort(_ORDERS[selection.order], descending=True, nulls_last=True, maintain_order=True)
-    return picture.corrections.named(with_texts(scope.db, posts).drop("topic_name"))
+    posts = picture.corrections.named(with_texts(scope.db, posts, "extra").drop("topic_name"))
+    own = pl.Struct(dict.fromkeys(column(scope.db, "SELECT name FROM extra_columns ORDER BY rowid"), pl.String))
+    extra = posts["extra"].str.json_decode(own).struct.unnest() if own.fields else pl.DataFrame()
+    return posts.select(*POST, *ANSWER).cast(ANSWER).hstack(extra)

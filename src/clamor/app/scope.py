@@ -3,19 +3,22 @@
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property, wraps
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
+import polars as pl
 from fastapi import Depends, HTTPException, Path, Query, Request
 from fastapi.routing import APIRoute
 
 from clamor.app.desk import Desk
-from clamor.language.catalogue import LANGUAGES, Language
+from clamor.language.catalogue import LANGUAGES
 from clamor.language.locale import Locale
+from clamor.web.report import CHAPTERS
 from clamor.workspace.database import Database, one
 from clamor.workspace.picture import Picture
-from clamor.workspace.view import Period, Standing
+from clamor.workspace.view import Period, Standing, length_of
 
 LANGUAGE_COOKIE = "clamor-language"
 Number = Annotated[int, Path(ge=0, lt=2**63)]
@@ -76,6 +79,33 @@ class Scope:
         """The picture of all time."""
         return self.standing.picture(self.db, "all")
 
+    @cached_property
+    def window(self) -> tuple[datetime, datetime] | None:
+        """The period, as the times that other brands are compared over: after the first, and up to the second."""
+        calendar, span = self.picture.calendar, length_of(self.period)
+        return (calendar.last - span, calendar.last) if calendar and span else None
+
+    @property
+    def compared(self) -> list[str]:
+        """The first brands and this one."""
+        return list(dict.fromkeys([*self.brands[:CHAPTERS], self.brand]))
+
+    def posts_of(self, brand: str, *, ever: bool = False) -> pl.DataFrame:
+        """Any brand's posts in this one's period, or `ever`."""
+        if brand == self.brand and not ever:
+            return self.picture.posts
+        posts = self.desk.view.standing(self.db, brand).picture(self.db, "all").posts
+        return between(posts, *self.window) if self.window and not ever else posts
+
+    def link_to_posts(self, brand: str, **filters: str) -> str:
+        """To those of `posts_of` that the `filters` select."""
+        if brand == self.brand:
+            return self.link("/posts", **filters)
+        if self.window and not (filters.get("since") or filters.get("until")):
+            since, until = ((time + time.resolution).isoformat() for time in self.window)
+            filters |= {"since": since, "until": until}
+        return self.link("/posts", brand=brand, period="all", **filters)
+
     def of_post(self, number: int) -> "Scope":
         brand = one(self.db, "SELECT brand FROM answers WHERE number = ?", number)
         if brand is None:
@@ -93,6 +123,12 @@ class Scope:
         return f"{path}?{query}" if query else path
 
 
+def between(posts: pl.DataFrame, start: datetime, end: datetime) -> pl.DataFrame:
+    """Those after `start` and up to `end`, of posts in order of time."""
+    first, last = (int((posts["created_at"] <= time).sum()) for time in (start, end))
+    return posts[first:last]
+
+
 def desk_of(request: Request) -> Desk:
     desk: Desk = request.app.state.desk
     if request.url.path != "/api/status" and "x-refresh" not in request.headers:  # those two need no user
@@ -101,9 +137,12 @@ def desk_of(request: Request) -> Desk:
 
 
 def locale_of(request: Request) -> Locale:
-    chosen = request.cookies.get(LANGUAGE_COOKIE)
-    known: list[Language] = [language for language in LANGUAGES if language == chosen]
-    return Locale(known[0] if known else request.app.state.desk.workspace.settings.language)
+    """The language chosen in the menu, or else the workspace's. A new workspace in English follows the browser."""
+    desk: Desk = request.app.state.desk
+    chosen, language = request.cookies.get(LANGUAGE_COOKIE), desk.workspace.settings.language
+    if not chosen and language == "en" and desk.is_new():
+        chosen = request.headers.get("accept-language", "")[:2].lower()
+    return Locale(next((known for known in LANGUAGES if known == chosen), language))
 
 
 def _scope(

@@ -1,6 +1,7 @@
 """`serve`: a workspace in the browser."""
 
 import errno
+import logging
 import socket
 import threading
 from collections.abc import Callable
@@ -78,8 +79,8 @@ def app_for(desk: Desk) -> FastAPI:
 def _opened(folder: Folder) -> Workspace:
     path = Path(folder).expanduser()
     if not path.exists() or (path.is_dir() and all(each.name.startswith(".") for each in path.iterdir())):
-        return Workspace.create(folder, [], "en", "UTC")
-    return Workspace(folder)
+        Workspace.create(folder, [], "en", "UTC")
+    return Workspace(folder, logging.getLogger(__name__).warning)
 
 
 def _listening(host: str, port: int) -> socket.socket:

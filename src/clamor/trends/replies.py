@@ -7,12 +7,13 @@ import polars as pl
 from clamor.words import MENTION
 
 PATIENCE = timedelta(days=7)  # a later mention of the author is about something else
+STRAYS = 0.005  # of the posts, set by hand: an export of a brand's mentions catches a few of its replies by chance
 
 
 def has_replies(posts: pl.DataFrame) -> bool:
-    """Whether the brand replies in any of these posts. If not, nobody knows which complaints are unanswered."""
+    """Whether the brand's replies are among these posts. If not, nobody knows which complaints are unanswered."""
     replies = pl.col("own") & (pl.col("reply_to").is_not_null() | pl.col("text").str.starts_with("@"))
-    return bool(posts.select(replies.any()).item())
+    return bool(posts.select(replies.sum() > STRAYS * pl.len()).item())
 
 
 def complaints_of(posts: pl.DataFrame) -> pl.DataFrame:

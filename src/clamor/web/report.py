@@ -19,14 +19,15 @@ BRANDS_COMPARED = 100
 FEWEST_FEATURED, MOST_FEATURED = 3, 5
 
 
-def render_report(findings: Sequence[Findings], language: Language, rejects: int = 0) -> str:
-    """`rejects` is the number of input rows that could not be read."""
+def render_report(findings: Sequence[Findings], language: Language, rejects: int = 0, ours: str | None = None) -> str:
+    """`rejects` is the number of input rows that could not be read. A brand that is `ours` has the first screen."""
     topics = pl.concat(found.topics for found in findings).filter(pl.col("posts") > 0)
     topics = topics.sort("priority_score", descending=True, maintain_order=True)
-    urgent = topics.filter(priority="alert")
-    featured = needing_attention(topics)
+    leading = topics if ours is None else topics.filter(brand=ours)
+    featured = needing_attention(leading)
 
-    voices = _share_of_voice(findings, urgent, featured)
+    voices = _share_of_voice(findings, topics.filter(priority="alert"), featured)
+    voices = voices.sort(pl.col("name").ne_missing(ours), maintain_order=True)
     by_name = {found.brand: found for found in findings}
     names = voices["name"].head(CHAPTERS)
     chapters = {
@@ -45,7 +46,7 @@ def render_report(findings: Sequence[Findings], language: Language, rejects: int
         last=times.max(),
         zone=next((found.calendar.zone for found in findings if found.calendar), "UTC"),
         counted=voices["posts"].sum(),
-        urgent=len(urgent),
+        urgent=len(leading.filter(priority="alert")),
         attention=[chapters[brand]["topics"][topic] for brand, topic in featured.select("brand", "topic").iter_rows()],
         brand_count=len(findings),
         voices=voices.head(BRANDS_COMPARED).to_dicts(),

@@ -39,6 +39,8 @@ function show({ response, page }) {
 }
 
 function settle() {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  for (const option of all("select[data-local] option")) if (option.value === zone) option.selected = true;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => one(".toast:not(:focus-within)")?.classList.add("gone"), TOAST);
 }
@@ -195,7 +197,8 @@ function slide(figure) {
     key,
     copy,
   );
-  return new Blob([new XMLSerializer().serializeToString(whole)], { type: "image/svg+xml" });
+  const text = new XMLSerializer().serializeToString(whole).replace(/[\0-\x1f\ufffe\uffff]/g, " "); // XML forbids these
+  return new Blob([text], { type: "image/svg+xml" });
 }
 
 async function asPng(svg) {
@@ -212,8 +215,9 @@ document.addEventListener("click", async ({ target }) => {
   const kind = target.closest("[data-save]")?.dataset.save;
   if (!kind) return;
   const figure = target.closest("figure"), svg = slide(figure);
+  const name = `${one(".brands b").textContent} - ${one("h2", figure).textContent}`;
   const href = URL.createObjectURL(kind === "png" ? await asPng(svg) : svg);
-  Object.assign(document.createElement("a"), { href, download: `${one("h2", figure).textContent}.${kind}` }).click();
+  Object.assign(document.createElement("a"), { href, download: `${name}.${kind}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), POLL);
 });
 

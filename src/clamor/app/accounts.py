@@ -1,0 +1,41 @@
+"""Which brand is the user's, and which accounts are a brand's own."""
+
+import polars as pl
+
+from clamor.app import settings
+from clamor.app.scope import Scope
+from clamor.classify.own import handle_of
+from clamor.posts import InputError
+from clamor.web.quotes import Row
+from clamor.workspace.update import step
+
+LISTED = 12
+
+
+def accounts_of(scope: Scope) -> Row:
+    """The accounts that are `named` in the settings, and those that Clamor `found` to be the brand's."""
+    named = scope.desk.workspace.settings.brand(scope.brand).own
+    authors = scope.whole.where(pl.col("own"), "author").drop_nulls().unique().sort("author")
+    found = authors.filter(~handle_of(pl.col("author")).is_in([*map(_handle, named)]))["author"].head(LISTED)
+    return {"named": named, "found": found.to_list(), "handles": {*map(_handle, (*named, *found))}}
+
+
+def mark_account(scope: Scope, account: str, own: bool) -> None:
+    workspace, handle = scope.desk.workspace, _handle(account)
+    if own and not scope.whole.posts.select((handle_of(pl.col("author")) == handle).any()).item():
+        raise InputError(scope.locale.say("None of this brand's posts is by {account}.", account=account[:80]))
+    others = [each for each in workspace.settings.brand(scope.brand).own if _handle(each) != handle]
+    # Sources follow every brand only while the settings name none.
+    settings.name_brands(workspace, [scope.brand] if workspace.settings.brands else scope.brands)
+    settings.set_own(workspace, scope.brand, [*others, account.strip()] if own else others)
+    step(workspace)  # the newest posts at once, and the rest in the background
+
+
+def choose_ours(scope: Scope) -> None:
+    """Name the brands in the settings, with the one in view first."""
+    settings.name_brands(scope.desk.workspace, list(dict.fromkeys([scope.brand, *scope.brands])))
+
+
+def _handle(account: str) -> str:
+    handle: str = pl.select(handle_of(pl.lit(account))).item()
+    return handle
