@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from os import PathLike
+from pathlib import Path
 from typing import Literal
 
 import polars as pl
@@ -126,6 +127,8 @@ def report(
     zone = workspace.settings.timezone
     check_language(language := language or workspace.settings.language)
     period = ReadOptions(timezone=zone, since=since, until=until).period()
+    if out is not None and any(Path(out).resolve().is_relative_to(inbox) for inbox in workspace.inboxes):
+        raise InputError(f"{out} is in a drop folder, so the report would be read as posts. Name another with --out.")
     update(workspace, progress)
     progress("Ranking", 0.5)
     within = "true" if since is None and until is None else "created_at BETWEEN {} AND {}".format(*map(stamp, period))
@@ -139,7 +142,7 @@ def report(
         own = pl.Struct(dict.fromkeys(column(db, "SELECT name FROM extra_columns ORDER BY rowid"), pl.String))
     extra = posts["extra"].str.json_decode(own).struct.unnest() if own.fields else pl.DataFrame()
     reading = Reading(posts.select(*POST).hstack(extra), pl.DataFrame(), [])
-    analysis = Analysis(reading, findings, [(workspace.folder / "inbox").resolve()], zone, language)
+    analysis = Analysis(reading, findings, workspace.inboxes, zone, language)
     if out is not None:
         progress("Writing", 1)
         analysis.write(out, format)

@@ -4,10 +4,12 @@ from contextlib import closing
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from typer.testing import CliRunner
 
 import clamor
 from clamor import InputError
-from clamor.workspace import database
+from clamor.cli import app
+from clamor.workspace import database, edits
 
 
 def dump(workspace):
@@ -116,6 +118,7 @@ def test_a_report_can_cover_a_period(zumbika, example):
         ("[[brands]\n", "line 1"),
         ('[[brands]]\nname = "Acme"\nquerry = "x"', "brands no. 1 querry: there is no such setting"),
         ('[[brands]]\nname = "Acme"\nquery = "(x"', "never closed"),
+        ('[[brands]]\nname = "Acme"\n[[brands]]\nname = "ACME"', "two are called “acme”"),
         ('timezone = "Mars/Base"', "no such zone"),
         ('[alerts]\nsensitivity = "max"', "'low', 'normal' or 'high'"),
     ],
@@ -146,3 +149,52 @@ def test_an_older_format_is_migrated_whole_or_not_at_all_and_a_newer_refused(zum
         assert dump(zumbika) == before | {"notes": []}
     with pytest.raises(InputError, match="newer Clamor"):
         clamor.report(zumbika)
+
+
+def test_a_brand_whose_name_has_no_word_stops_no_other(empty):
+    clamor.add(empty, texts("lovely driver", brand=["???"]))
+    clamor.add(empty, texts("where is my parcel"))
+    assert clamor.report(empty).posts["brand"].to_list() == ["???", "Acme"]
+
+
+def test_a_file_has_the_same_times_whether_it_is_added_or_dropped(tmp_path):
+    clamor.init(tmp_path, "Acme", timezone="Europe/Madrid")
+    (path := tmp_path / "inbox/export.csv").write_text("created_at,text\n2025-06-01 12:00,lovely driver\n")
+    clamor.watch(tmp_path, once=True)
+    assert clamor.add(tmp_path, path).new == 0
+
+
+def test_a_report_is_not_written_where_it_would_be_read_as_posts(zumbika):
+    with pytest.raises(InputError, match="drop folder"):
+        clamor.report(zumbika, out=zumbika.folder / "inbox/june")
+    assert not any((zumbika.folder / "inbox").iterdir())
+
+
+def test_add_names_every_row_that_it_rejects(empty, tmp_path):
+    texts("lovely driver", *[""] * 9).write_csv(tmp_path / "export.csv")
+    result = CliRunner().invoke(app, ["add", str(empty.folder), str(tmp_path / "export.csv")])
+    assert result.stderr.count("no text") == 9
+    assert "Added 1 post." in result.stdout
+
+
+def test_a_blank_topic_takes_a_move_back(zumbika):
+    before = clamor.report(zumbika).posts["topic"][0]
+    edits.label_post(zumbika, 1, {"topic": "T2" if before == "T1" else "T1"})
+    edits.label_post(zumbika, 1, {"topic": ""})
+    assert clamor.report(zumbika).posts["topic"][0] == before
+
+
+def test_a_folder_that_cannot_hold_a_lock_is_one_message(empty):
+    (empty.folder / ".locks").touch()
+    with pytest.raises(InputError, match="Cannot write to"):
+        clamor.add(empty, texts("hello"))
+
+
+@pytest.mark.parametrize(("many", "started"), [(300, 3), (5, 0)])
+def test_among_many_topics_it_takes_more_posts_to_start_another(zumbika, monkeypatch, many, started):
+    monkeypatch.setattr("clamor.topics.known.MANY_TOPICS", many)
+    late = [f"the helmet had a wasp nest in it, {end}" for end in ("awful", "got stung", "really", "again today")]
+    clamor.add(zumbika, pl.DataFrame({"text": late[:3]}))
+    assert clamor.report(zumbika).posts["topic"].tail(3).count() == started
+    clamor.add(zumbika, pl.DataFrame({"text": late[3:]}))
+    assert clamor.report(zumbika).posts["topic"].tail(4).count() == 4

@@ -1,9 +1,11 @@
+import base64
 import email
 import email.policy
 import re
 import socket
 import threading
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -26,6 +28,20 @@ GRIPES = (
     "disgusting how staff get treated",
     "prices are a ripoff",
     "lost my wedding dress, heartbroken",
+)
+MORE_GRIPES = (
+    "the website is a horrible mess",
+    "their advert is offensive",
+    "stupid van blocked the road",
+    "no refund yet, what a scam",
+    "qué asco de empresa",
+    "the boss is a liar",
+    "I regret buying a subscription",
+    "ugly logo, ugly uniforms",
+    "stop spamming my inbox, idiots",
+    "the noise at night is unbearable",
+    "dirty tricks against the union",
+    "sad that they closed our branch",
 )
 
 
@@ -153,7 +169,9 @@ def test_the_outbox_retries_only_the_target_that_failed_and_keeps_its_secret(acm
 
 
 def test_a_post_cannot_ping_or_inject_markup(acme, hook):
-    hostile = " @everyone <!channel> <b>x</b> [pay](https://evil.example) *now* `x` &lt;@U1&gt;\n# Title"
+    hostile = (
+        " @everyone <!channel> <b>x</b> [pay](https://evil.example) *now* `x` evil.example/pay &lt;@U1&gt;\n# Title"
+    )
     acme.drop(
         acme.crisis().with_columns(
             pl.col("text") + hostile, "<@" + pl.col("author"), url=pl.lit("https://social.example/@everyone/<1>")
@@ -161,7 +179,7 @@ def test_a_post_cannot_ping_or_inject_markup(acme, hook):
     )
     [message] = hook.received
     assert "everyone" in message["message"]
-    assert not re.search(r"[@<>\[\]*`#]|evil", message["title"] + message["message"])
+    assert not re.search(r"[@<>\[\]*`#]|evil\.", message["title"] + message["message"])
 
 
 def test_the_digest_goes_once_a_day(acme, hook):
@@ -214,3 +232,75 @@ def test_a_running_monitor_alerts_and_outlives_a_mistake_in_its_settings(acme, h
         stop.set()
         monitor.join()
     assert len(hook.received) == 1
+
+
+def test_a_message_that_a_target_refuses_holds_up_no_other(acme, hook):
+    take = hook.RequestHandlerClass.do_POST
+
+    def take_short_ones(self):
+        hook.down = int(self.headers["Content-Length"]) > 900
+        take(self)
+
+    hook.RequestHandlerClass = type("Choosy", (hook.RequestHandlerClass,), {"do_POST": take_short_ones})
+    assert acme.drop(acme.crisis().with_columns(pl.col("url") + "x" * 150))
+    (acme.folder / "inbox/logo.png").write_bytes(b"picture")
+    assert clamor.watch(acme.folder, once=True)
+    assert ["logo" in message["message"] for message in hook.received] == [True]
+
+
+def test_a_digest_that_is_too_long_for_a_service_comes_in_parts(acme, hook, monkeypatch):
+    monkeypatch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", 2000)
+    acme.set("[alerts]", "".join(f'[[brands]]\nname = "Rival {number}"\n' for number in range(120)) + "[alerts]")
+    acme.set('# digest = "08:00"', f'digest = "{datetime.now(UTC):%H:%M}"')
+    clamor.watch(acme.folder, once=True)
+    assert [len(message["message"]) <= 2000 for message in hook.received] == [True, True]
+
+
+def test_a_password_from_the_environment_may_have_any_signs_in_it(acme, hook, monkeypatch):
+    take, logins = hook.RequestHandlerClass.do_POST, []
+    noting = {"do_POST": lambda self: logins.append(self.headers["Authorization"]) or take(self)}
+    hook.RequestHandlerClass = type("Noting", (hook.RequestHandlerClass,), noting)
+    monkeypatch.setenv("PASSWORD", "a/b?c#d%41 e")
+    acme.set('["json://', '["json://desk:$PASSWORD@')
+    assert acme.drop(acme.crisis()) == []
+    assert [base64.b64decode(login.split()[1]) for login in logins] == [b"desk:a/b?c#d%41 e"]
+
+
+def test_a_grave_post_is_sent_though_its_topic_burst_in_history(acme, hook):
+    clamor.add(acme.folder, acme.crisis())
+    acme.drop(acme.crisis(1, 3).with_columns(followers=2_000_000))
+    acme.drop(acme.crisis(1, 4).with_columns(followers=3_000_000))
+    assert titles(hook) == ["Acme: A grave post with wide reach"]
+
+
+@pytest.mark.parametrize("times", [True, False], ids=["with times", "dates only"])
+def test_a_brand_with_five_posts_a_day_has_one_alert_for_a_crisis_of_three_days(empty, hook, monkeypatch, times):
+    monkeypatch.setattr("clamor.sources.folder.SETTLE_SECONDS", 0)
+    settings = empty.folder / "clamor.toml"
+    settings.write_text(settings.read_text().replace("to = []", f'to = "{hook.url}"'))
+    day, start = timedelta(days=1), datetime(2025, 3, 1, 9, tzinfo=UTC)
+    dated = pl.col("created_at") if times else pl.col("created_at").dt.date()
+    clamor.add(empty, posts(USUAL, 100, start - 20 * day, 20 * day).with_columns(dated))
+    for number, crisis in enumerate([0, 12, 12, 10, 0]):
+        parts = [
+            posts(texts, count, start + number * day, day / 5)
+            for texts, count in [(USUAL, 5), (CRISIS, crisis)]
+            if count
+        ]
+        pl.concat(parts).with_columns(dated).write_csv(empty.folder / f"inbox/{number}.csv")
+        clamor.watch(empty, once=True)
+        assert len(hook.received) == (number > 0)
+
+
+def test_negativity_in_an_export_of_dates_that_comes_each_noon_is_one_alert(empty, hook, monkeypatch):
+    monkeypatch.setattr("clamor.sources.folder.SETTLE_SECONDS", 0)
+    settings = empty.folder / "clamor.toml"
+    settings.write_text(settings.read_text().replace("to = []", f'to = "{hook.url}"'))
+    day, start, dated = timedelta(days=1), datetime(2025, 3, 1, 12, tzinfo=UTC), pl.col("created_at").dt.date()
+    clamor.add(empty, posts(USUAL, 1000, start - 21 * day, 20 * day).with_columns(dated))
+    for noon, texts in ((start, GRIPES), (start + day, MORE_GRIPES)):
+        monkeypatch.setattr("clamor.workspace.alerts.datetime", SimpleNamespace(now=lambda zone, noon=noon: noon))
+        gripes = posts(USUAL, 36, noon, day / 24).with_columns(dated, text=pl.Series(texts * 3))
+        gripes.write_csv(empty.folder / f"inbox/{noon.day}.csv")
+        clamor.watch(empty, once=True)
+    assert titles(hook) == ["Acme: Negative posts have jumped"]

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 import clamor
+from benchmarks.synthetic import ENDINGS, USUAL, posts
 from clamor import InputError
 from clamor.workspace import edits
 
@@ -73,3 +74,41 @@ def test_purge_removes_nothing_unless_told_what(zumbika):
     with pytest.raises(InputError, match="not a date"):
         clamor.purge(zumbika, before="soon")
     assert clamor.purge(zumbika, before=datetime.now(UTC) - timedelta(days=9000), authors="nobody") == 0
+
+
+def test_a_theme_is_not_left_named_after_purged_posts(empty):
+    many = pl.concat(SECRET.with_columns(pl.col("id", "text") + f" {end}") for end in ENDINGS)
+    clamor.add(empty, [many, posts(USUAL, 40, datetime(2025, 7, 1, tzinfo=UTC), timedelta(days=1))])
+    assert clamor.report(empty).posts["theme"].str.contains("(?i)xylograph|zorblat").any()
+    clamor.add(empty, pl.DataFrame({"text": ["my invoice is wrong"]}))
+    clamor.purge(empty, authors="quillon_vex")
+    assert not traces(empty)
+    assert not clamor.report(empty).posts["theme"].has_nulls()
+
+
+def test_a_story_that_outlives_purged_posts_forgets_their_words_and_is_not_told_again(acme, hook):
+    crisis = acme.crisis(24)
+    theirs = crisis.head(5).with_columns(pl.col("text") + " zorblat", author=pl.lit("Quillon_Vex"))
+    acme.drop(theirs, crisis.tail(19))
+    assert clamor.purge(acme.folder, authors="quillon_vex") == 5
+    assert not traces(acme.workspace)
+    acme.drop(acme.crisis(20, 2))
+    assert len(hook.received) == 1
+
+
+def test_a_purged_post_stays_out_though_another_export_had_its_id(acme):
+    exports = [SECRET[row].with_columns(id=pl.lit("1")) for row in (0, 1)]
+    for export in exports:
+        acme.drop(export)
+    assert clamor.purge(acme.folder, authors="Quillon_Vex") == 2
+    acme.drop(exports[1])
+    assert not traces(acme.workspace)
+
+
+def test_a_merged_topic_keeps_a_name_when_the_posts_of_one_part_are_purged(zumbika):
+    before = clamor.report(zumbika).posts
+    edits.merge_topics(zumbika, "Zumbika", "T2", "T1")
+    clamor.purge(zumbika, ids=before.filter(topic="T1")["id"].to_list())
+    after = clamor.report(zumbika).posts.filter(topic="T1")
+    assert after["id", "topic_name"].rows() == before.filter(topic="T2")["id", "topic_name"].rows()
+    assert not after["theme"].has_nulls()

@@ -2,10 +2,9 @@
 
 import shlex
 import signal
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -68,6 +67,8 @@ def add(
         )
     for note in added.notes:
         typer.secho(options.printable(note), dim=True)
+    for file, place, cause, _ in added.rejects.iter_rows():
+        typer.secho(options.printable(f"Not added: {file}, {place}: {cause}"), err=True, fg="yellow")
     if files:
         known = f"; {added.known:,} there already" if added.known else ""
         typer.secho(f"Added {_posts(added.new)}{known}.", bold=True)
@@ -78,10 +79,10 @@ def watch(
     once: Annotated[bool, typer.Option("--once", help="One round, for cron. Exits with 1 if anything failed.")] = False,
 ) -> None:
     """Follow a workspace's sources, and send its alerts."""
-    stop = Event()
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    with options.reporting_errors(), suppress(KeyboardInterrupt):
-        if clamor.watch(folder, once=once, tell=_print, stop=stop):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Being stopped is how a monitor ends, but a single round that was stopped did not do its work.
+    with options.reporting_errors(), nullcontext() if once else suppress(KeyboardInterrupt):
+        if clamor.watch(folder, once=once, tell=_print):
             raise typer.Exit(1)
 
 

@@ -32,6 +32,7 @@ TERMS_KEPT = 48
 CONTINUES = 0.5  # the likeness of a group's centre to a topic's, from which the group is that topic
 OWN_SHARE = 0.4  # of a voice's choice among topics; its group has the rest
 FEWEST_TO_START = 3  # voices. Two wait as one-offs, since a post cannot leave a topic once it is in one
+MANY_TOPICS = 300  # from here it takes one more, or months of small updates would leave thousands of tiny topics
 # New posts are grouped in the company of the latest earlier ones: so many for each, within these bounds.
 COMPANY, LEAST_COMPANY, MOST_TOGETHER = 12, 600, 2400
 
@@ -86,7 +87,8 @@ def place_posts(brand: Brand, group: Stage, known: Known) -> pl.Series:
     free = found.filter(kept.gather(rows).is_null())
     voices = brand.voices.of_post[rows[kept.gather(rows).is_null().to_numpy()]]
     of_voice = pl.DataFrame({"voice": voices, "key": free}).unique("voice", keep="first")
-    few = pl.col("key").str.starts_with(OURS) & (pl.len().over("key") < FEWEST_TO_START)
+    fewest = FEWEST_TO_START + (len(known.centred) >= MANY_TOPICS)
+    few = pl.col("key").str.starts_with(OURS) & (pl.len().over("key") < fewest)
     of_voice = of_voice.with_columns(
         key=pl.when(few).then(f"{OURS}v" + pl.col("voice").cast(pl.String)).otherwise("key")
     )

@@ -32,9 +32,16 @@ def wording_digests(texts: pl.Series) -> pl.Series:
 
 
 def keys_of(posts: pl.DataFrame) -> pl.Series:
-    """What is remembered of a post that was purged."""
+    """What is remembered of a post that was purged. It holds whether or not its id was taken by another text."""
+    posts = posts.with_columns(id=_plain_ids(posts))
     text = pl.when(pl.col("id").str.len_chars() < UNMISTAKABLE_ID).then("text")
     return digests(posts.select(pl.concat_str("brand", "id", text, separator="\x1f", ignore_nulls=True)).to_series())
+
+
+def _plain_ids(posts: pl.DataFrame) -> pl.Series:
+    """The ids without what `id_for_text` adds to them."""
+    suffix = id_for_text(pl.Series([""] * len(posts), dtype=pl.String), posts["text"])
+    return pl.select(pl.lit(posts["id"]).str.strip_suffix(pl.lit(suffix))).to_series()
 
 
 def numbers_of(db: Database, ids: Sequence[str]) -> list[int]:
@@ -66,7 +73,8 @@ def routed(db: Database, settings: Settings, posts: pl.DataFrame) -> pl.DataFram
         return posts
     if len(names) == 1:
         return posts.with_columns(pl.col("brand").replace(NO_BRAND, names[0]))
-    fits = [matches(settings.brand(name).sought, posts["text"]) & unnamed for name in names]
+    queries = (settings.brand(name).sought for name in names)
+    fits = [unnamed & (matches(query, posts["text"]) if query else False) for query in queries]
     fits[0] |= unnamed & ~pl.select(pl.any_horizontal(fits)).to_series()
     parts = (posts.filter(fit).with_columns(brand=pl.lit(name)) for name, fit in zip(names, fits, strict=True))
     return pl.concat([posts.filter(~unnamed), *parts])
@@ -104,16 +112,16 @@ def _stored(db: Database, keys: pl.DataFrame) -> pl.DataFrame:
 
 def _with_free_ids(db: Database, posts: pl.DataFrame) -> pl.DataFrame:
     """Ids such as 1, 2, 3 recur in every export. A post is stored under its id or the one that its text gives it."""
-    suffix = id_for_text(pl.Series([""] * len(posts)), posts["text"])
-    plain = pl.select(pl.lit(posts["id"]).str.strip_suffix(pl.lit(suffix))).to_series()
-    keys = [posts.select("brand", id=ids) for ids in (plain, plain + suffix)]
+    plain = _plain_ids(posts)
+    own = id_for_text(plain, posts["text"])
+    keys = [posts.select("brand", id=ids) for ids in (plain, own)]
     known = _stored(db, pl.concat(keys))
     under_plain, under_own = (each.join(known, on=["brand", "id"], how="left", maintain_order="left") for each in keys)
     return posts.with_columns(
         id=pl.when(under_plain["text"] == posts["text"])
         .then(plain)
         .when(under_plain["text"].is_not_null() | under_own["text"].is_not_null())
-        .then(plain + suffix)
+        .then(own)
         .otherwise("id")
     ).unique(["brand", "id"], keep="first", maintain_order=True)
 

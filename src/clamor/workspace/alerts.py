@@ -123,11 +123,16 @@ class _Desk:
             self.follow(same, jump.raised_at, jump)
 
     def grave(self, post: pl.DataFrame) -> None:
-        """It is shown with other posts of its topic, and left out if that topic has had its alert."""
+        """It is shown with other posts of its topic, and left out if that topic has had its alert.
+
+        An alert that was history told nobody, so it does not stand for news.
+        """
         row = post.row(0, named=True)
         shown = "SELECT 1 FROM posts JOIN alert_posts USING (number) WHERE brand = ? AND digest = ?"
+        told = """kind != 'negativity' AND topic = ?
+            AND EXISTS (SELECT 1 FROM alerts AS one WHERE alerts.alert IN (one.alert, one.follows) AND one.live >= ?)"""
         if one(self.db, shown, self.brand, row["digest"]) or self._lately(
-            row["created_at"], "kind != 'negativity' AND topic = ?", row["topic"]
+            row["created_at"], told, row["topic"], row["live"]
         ):
             return
         alike = (
@@ -157,7 +162,7 @@ class _Desk:
             .with_columns(
                 kind=pl.lit(kind),
                 raised_at=stamp(raised_at),
-                seen_at=stamp(raised_at),
+                seen_at=stamp(burst.raised_at),
                 pace=len(story) * span(timedelta(days=1)) / lasted,
                 live=story["live"].any(),
                 **more,

@@ -32,8 +32,12 @@ class Corrections:
     def of(cls, db: Database, brand: str) -> "Corrections":
         either = {name: f"coalesce(posts.{name}, labels.{name})" for name in ("digest", "text", "author")}
         labelled = "FROM labels LEFT JOIN posts USING (number) WHERE labels.brand = ? ORDER BY labels.rowid"
-        name = "coalesce(given_name, topic_name, topic)"
-        topics = select(db, TOPIC, "FROM topics WHERE brand = ?", brand, topic_name=name)
+        # A topic whose own posts were all purged goes by the name and the theme of one that was merged into it.
+        parts = """SELECT merged_into AS topic, min(topic_name) AS part_name, theme AS part_theme FROM topics
+            WHERE brand = ?1 AND merged_into GLOB 'T[0-9]*' GROUP BY 1"""
+        shown = {"topic_name": "coalesce(given_name, topic_name, part_name, topic)"}
+        shown["theme"] = "coalesce(theme, part_theme)"
+        topics = select(db, TOPIC, f"FROM topics LEFT JOIN ({parts}) USING (topic) WHERE brand = ?1", brand, **shown)
         return cls(select(db, _LABEL, labelled, brand, **either), topics)
 
     @cached_property

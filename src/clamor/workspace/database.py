@@ -43,7 +43,8 @@ def transaction(path: Path, *, write: bool = False) -> Iterator[Database]:
     except sqlite3.DatabaseError as error:
         if not getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(_OUTSIDE):
             raise
-        raise StorageError(f"Cannot use {path}: {error}. Nothing that was stored has been changed.") from error
+        hint = " The disk may be full." if error.sqlite_errorname.startswith("SQLITE_IOERR") else ""
+        raise StorageError(f"Cannot use {path}: {error}.{hint} Nothing that was stored has been changed.") from error
 
 
 def migrate(path: Path) -> None:

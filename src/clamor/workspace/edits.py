@@ -26,8 +26,9 @@ def label_post(workspace: Workspace, number: int, said: Said) -> int:
         if brand is None:
             raise InputError(f"There is no post number {number}.")
         values = _checked({name: value for name, value in said.items() if name != "topic"})
-        if "topic" in said:
-            values |= {"topic": said["topic"] and _current(db, brand, str(said["topic"])), "moved": True}
+        if "topic" in said:  # a blank one takes the move back
+            topic = _current(db, brand, str(said["topic"])) if said["topic"] else None
+            values |= {"topic": topic, "moved": True}
         return _edit(db, brand, number, None, values)
 
 

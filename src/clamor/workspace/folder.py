@@ -1,17 +1,17 @@
 """A workspace's folder: its settings, its database and the locks that processes take turns with."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock
+from filelock import FileLock, Timeout
 
 from clamor.files import replacing
 from clamor.language.catalogue import Language, check_language
 from clamor.posts import InputError
 from clamor.read import ReadOptions
-from clamor.workspace.database import Database, migrate, transaction
+from clamor.workspace.database import Database, StorageError, migrate, transaction
 from clamor.workspace.settings import Settings, first_settings, read_settings
 
 SETTINGS, DATABASE = "clamor.toml", "clamor.db"
@@ -45,6 +45,8 @@ class Workspace:
             raise InputError(f"{folder} is a workspace already. To change it, edit {path}.")
         if not all(name.strip() and name.isprintable() for name in brands):
             raise InputError("--brand: give the brand's name, on one line.")
+        if len({name.strip().lower() for name in brands}) < len(brands):
+            raise InputError("--brand: one brand is named twice.")
         check_language(language)
         text = first_settings(brands, language, ReadOptions(timezone=timezone).timezone)
         try:
@@ -71,12 +73,26 @@ class Workspace:
             self._version = version
         return self._good
 
+    @property
+    def inboxes(self) -> list[Path]:
+        """The folders whose files `watch` takes for posts."""
+        paths = (str(each.get("path", "inbox")) for each in self.settings.sources if each.get("kind") == "folder")
+        return [(self.folder / Path(path).expanduser()).resolve() for path in paths]
+
     def reading(self) -> AbstractContextManager[Database]:
         return transaction(self.folder / DATABASE)
 
     def writing(self) -> AbstractContextManager[Database]:
         return transaction(self.folder / DATABASE, write=True)
 
-    def lock(self, job: str, timeout: float = -1) -> BaseFileLock:
+    @contextmanager
+    def lock(self, job: str, timeout: float = -1) -> Iterator[None]:
         """Held while a job runs that is too long for a transaction. The system frees it if the process dies."""
-        return FileLock(self.folder / ".locks" / job, timeout, preserve_lock_file=True)
+        try:
+            held = FileLock(self.folder / ".locks" / job, timeout, preserve_lock_file=True).acquire()
+        except Timeout:
+            raise
+        except OSError as error:
+            raise StorageError(f"Cannot write to {self.folder}: {error.strerror or error}.") from error
+        with held:
+            yield

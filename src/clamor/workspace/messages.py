@@ -25,6 +25,7 @@ DIGEST_TOPICS = 3
 DAY = timedelta(days=1)
 # Chat services give these signs a meaning, so each becomes one that looks like it and has none.
 _DISARMED = str.maketrans(dict(zip("@<>[]*_`~|#&\\{}", "＠‹›［］∗＿ˋ～｜＃＆＼｛｝", strict=True)))
+_DOMAIN_DOT = re.compile(r"(?<=\w)\.(?=[^\W\d]{2})")  # chat services make a link of pay.example
 _QUOTED = {"author": pl.String(), "url": pl.String(), "text": pl.String()}
 
 
@@ -37,7 +38,7 @@ class Message:
 def inert(text: str, longest: int = LONGEST_QUOTE) -> str:
     """Someone else's text on one line, without links, control characters, or signs that a chat service acts on."""
     line = pl.select(readable(pl.lit(text)).str.replace_all(rf"{LINK}|\S+://\S*|[\s\p{{Cc}}\p{{Cf}}]", " ")).item()
-    line = " ".join(line.split()).translate(_DISARMED)
+    line = _DOMAIN_DOT.sub("\N{ONE DOT LEADER}", " ".join(line.split())).translate(_DISARMED)
     return line if len(line) <= longest else line[: longest - 1].rstrip() + "…"
 
 

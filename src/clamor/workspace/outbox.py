@@ -2,9 +2,13 @@
 
 import logging
 import os
+import re
+import time
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from string import Template
+from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from clamor.workspace.database import Database, column, one, span, stamp, time_of
@@ -14,6 +18,9 @@ from clamor.workspace.settings import Settings
 
 FIRST_PAUSE, LONGEST_PAUSE = timedelta(seconds=15), timedelta(minutes=15)
 PATIENCE = 30  # seconds for one target
+WASTE = 5  # seconds of failures, after which a target's other messages wait for the next round
+LONGEST_WHOLE = 2000  # characters. Discord refuses more, so a long digest goes in parts of the service's size
+_LOGIN = re.compile(r"^[\w+.-]+://[^/@]*@")
 
 
 def post_notice(db: Database, settings: Settings, notice: str) -> None:
@@ -36,34 +43,60 @@ def post_digest(workspace: Workspace) -> None:
             db.execute("INSERT OR IGNORE INTO outbox (digest_to) VALUES (?)", (stamp(due),))
 
 
+@dataclass
+class _Target:
+    """An entry of `alerts.to` during one round. A message that it refuses holds up no other."""
+
+    place: int
+    url: str
+    fault: str | None = None
+    wasted: float = 0
+
+    @property
+    def key(self) -> str:
+        return sha256(self.url.encode()).hexdigest()[:16]
+
+    def takes(self, message: Message, worded_in: float) -> bool:
+        began = time.monotonic() - worded_in
+        if cause := _send(message, self.url):
+            self.fault = f"Target {self.place} of alerts.to {cause}. Its messages wait in the outbox."
+            self.wasted += time.monotonic() - began
+        return cause is None
+
+
 def deliver(workspace: Workspace, *, patient: bool) -> tuple[list[str], list[str]]:
     """Returns the titles that were sent, and what went wrong. If `patient`, a failed message waits ever longer."""
-    settings, sent = workspace.settings, []
-    targets = {sha256(target.encode()).hexdigest()[:16]: place for place, target in enumerate(settings.alerts.to)}
-    faults: dict[str, str] = {}
+    targets = {url: _Target(place, url) for place, url in enumerate(workspace.settings.alerts.to, 1)}.values()
     with workspace.lock("send"):
         with workspace.reading() as db:
             numbers = _due(db, patient) if targets else []
-        for number in numbers:
-            with workspace.reading() as db:
-                message = _message(db, number, settings)
-                left = sorted(targets.keys() - column(db, "SELECT target FROM deliveries WHERE message = ?", number))
-            for key in left if message else ():
-                if key not in faults and message and (fault := _send(message, settings.alerts.to[targets[key]])):
-                    faults[key] = f"Target {targets[key] + 1} of alerts.to {fault}. Its messages wait in the outbox."
-                if key not in faults:
-                    with workspace.writing() as db:
-                        db.execute(
-                            "INSERT INTO deliveries SELECT message, ? FROM outbox WHERE message = ?", (key, number)
-                        )
-            error = " ".join(faults[key] for key in left if key in faults) or None
+        titles = [_offer(workspace, number, list(targets)) for number in numbers]
+    return [title for title in titles if title], [target.fault for target in targets if target.fault]
+
+
+def _offer(workspace: Workspace, number: int, targets: list[_Target]) -> str | None:
+    """Give a message to the targets that lack it. Returns its title if they all have it now."""
+    began = time.monotonic()
+    with workspace.reading() as db:
+        served = column(db, "SELECT target FROM deliveries WHERE message = ?", number)
+        lacking = [target for target in targets if target.key not in served]
+        worth_trying = [target for target in lacking if target.wasted < WASTE]
+        message = _message(db, number, workspace.settings) if worth_trying else None
+    worded_in = time.monotonic() - began
+    for target in worth_trying:
+        if message and target.takes(message, worded_in):
+            lacking.remove(target)
             with workspace.writing() as db:
                 db.execute(
-                    "UPDATE outbox SET attempts = attempts + 1, tried_at = ?, error = ?, sent_at = ? WHERE message = ?",
-                    (stamp(), error, None if error else stamp(), number),
+                    "INSERT INTO deliveries SELECT message, ? FROM outbox WHERE message = ?", (target.key, number)
                 )
-            sent += [message.title] if message and not error else []
-    return sent, list(faults.values())
+    error = " ".join(target.fault for target in lacking if target.fault) or None
+    with workspace.writing() as db:
+        db.execute(
+            "UPDATE outbox SET attempts = attempts + 1, tried_at = ?, error = ?, sent_at = ? WHERE message = ?",
+            (stamp(), error, None if lacking else stamp(), number),
+        )
+    return message.title if message and not lacking else None
 
 
 def _due(db: Database, patient: bool) -> list[int]:
@@ -92,9 +125,18 @@ def _send(message: Message, target: str) -> str | None:
     if unset := [name for name in template.get_identifiers() if not os.environ.get(name)]:
         return f"needs the environment variable {unset[0]}" if unset[0].isupper() else "has a $: write it as $$"
     sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Clamor", app_desc="Clamor", image_url_mask=""))
-    if not sender.add(template.safe_substitute(os.environ)):
+    if not sender.add(_filled_in(target)):
         return "is not a URL that Apprise knows, such as slack://, mailtos:// or jsons:// for a webhook"
+    for service in sender if len(message.title + message.body) > LONGEST_WHOLE else ():
+        service.overflow_mode = apprise.OverflowMode.SPLIT
     taken = sender.notify(
         message.body, message.title, apprise.NotifyType.WARNING, apprise.NotifyFormat.TEXT, timeout=PATIENCE
     )
     return None if taken else "did not take the message"
+
+
+def _filled_in(target: str) -> str:
+    """A password with a / or an @ in it would otherwise be taken for the name of a host."""
+    login = found.group() if (found := _LOGIN.match(target)) else ""
+    quoted = {name: quote(os.environ[name], safe="") for name in Template(login).get_identifiers()}
+    return Template(login).safe_substitute(quoted) + Template(target.removeprefix(login)).safe_substitute(os.environ)

@@ -8,6 +8,7 @@ from clamor.classify.own import handle_of
 from clamor.workspace.admit import keys_of
 from clamor.workspace.database import AMONG, Database, column, insert, listed, next_revision, select, stamp
 from clamor.workspace.folder import Workspace
+from clamor.workspace.traces import forget_threads, forget_words
 
 POSTS_AT_ONCE = 20_000
 FEW_VOICES = 10
@@ -35,10 +36,14 @@ def remove(db: Database, numbers: list[int], *, for_good: bool) -> None:
         db.execute("DELETE FROM episodes WHERE alert IS NULL")  # they may retell a story that has just gone
     # A name and a centre are made of their posts' words.
     db.executemany(
-        """UPDATE topics SET topic_name = NULL, meaning = NULL, terms = NULL, weights = NULL, model = NULL, voices = 0
+        """UPDATE topics
+        SET topic_name = NULL, theme = NULL, meaning = NULL, terms = NULL, weights = NULL, model = NULL, voices = 0
         WHERE brand = ?1 AND topic = ?2 AND NOT EXISTS (SELECT 1 FROM answers WHERE brand = ?1 AND topic = ?2)""",
         topics,
     )
+    if for_good:
+        forget_words(db, posts["text"])
+        forget_threads(db, posts["id"])
 
 
 def purge(workspace: Workspace, brands: list[str], before: datetime | None, ids: list[str], authors: list[str]) -> int:

@@ -2,14 +2,16 @@
 
 import json
 import tomllib
+from collections import Counter
 from datetime import time
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
 
 from clamor.language.catalogue import Language
-from clamor.posts import InputError
+from clamor.posts import NO_BRAND, InputError
 from clamor.query import parse
 from clamor.read import ReadOptions
 
@@ -35,9 +37,20 @@ class BrandSettings(_Table):
     alerts: bool = True
 
     @property
-    def sought(self) -> str:
-        """What a source looks for."""
-        return self.query or '"' + self.name.replace('"', " ").replace("*", " ") + '"'
+    def sought(self) -> str | None:
+        """What a source looks for, unless there is no name or it has no word in it."""
+        if self.query or self.name == NO_BRAND:
+            return self.query
+        try:
+            return _query('"' + self.name.replace('"', " ").replace("*", " ") + '"')
+        except InputError:
+            return None
+
+
+def _distinct(brands: tuple[BrandSettings, ...]) -> tuple[BrandSettings, ...]:
+    if twice := [name for name, times in Counter(each.name.lower() for each in brands).items() if times > 1]:
+        raise ValueError(f"two are called “{twice[0]}”")
+    return brands
 
 
 class AlertSettings(_Table):
@@ -49,13 +62,22 @@ class AlertSettings(_Table):
 class Settings(_Table):
     timezone: Annotated[str, AfterValidator(lambda zone: ReadOptions(timezone=zone).timezone)] = "UTC"
     language: Language = "en"
-    brands: OneOrMore[BrandSettings] = ()
+    brands: Annotated[OneOrMore[BrandSettings], AfterValidator(_distinct)] = ()
     sources: OneOrMore[dict[str, Any]] = ()
     alerts: AlertSettings = AlertSettings()
 
     def brand(self, name: str) -> BrandSettings:
         """A brand that only a file named has the defaults."""
-        return next((each for each in self.brands if each.name.lower() == name.lower()), BrandSettings(name=name))
+        return self._by_name.get(name.lower()) or BrandSettings(name=name)
+
+    @property
+    def source_tables(self) -> list[dict[str, Any]]:
+        """A drop folder's times are in the workspace's zone, as they are for `add`."""
+        return [{"timezone": self.timezone} | each if each.get("kind") == "folder" else each for each in self.sources]
+
+    @cached_property
+    def _by_name(self) -> dict[str, BrandSettings]:
+        return {each.name.lower(): each for each in self.brands}
 
 
 def read_settings(path: Path) -> Settings:

@@ -5,15 +5,18 @@ One process at a time works out a step, outside any transaction, so that others 
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 import polars as pl
 from filelock import Timeout
 
+from clamor.brand import Brand
 from clamor.encode.packed import model_version
 from clamor.pipeline import Past, Update, update_brand
 from clamor.posts import TIME
 from clamor.topics.known import Known, with_centres
 from clamor.topics.themes import nearest_themes
+from clamor.trends.bursts import Episode
 from clamor.workspace import context
 from clamor.workspace.alerts import open_episodes, raise_alerts
 from clamor.workspace.answers import store_answers, store_vectors
@@ -22,7 +25,7 @@ from clamor.workspace.database import AMONG, Database, column, listed, next_revi
 from clamor.workspace.edits import spread_whole_topics
 from clamor.workspace.folder import Workspace
 from clamor.workspace.relearn import lesson_of, relearn_some, to_relearn
-from clamor.workspace.settings import BARS
+from clamor.workspace.settings import BARS, BrandSettings
 
 POSTS_AT_ONCE = 100_000  # this many take about 1.5 GB
 TOPICS_AT_ONCE, MEMBERS = 1000, 30  # when centres are made again
@@ -36,7 +39,8 @@ def update(workspace: Workspace, progress: Callable[[str, float], None] = lambda
         total = waiting(db)
     while step(workspace):
         with workspace.reading() as db:
-            progress("Analysing" if waiting(db) else "Learning", 1 - waiting(db) / max(total, waiting(db), 1))
+            left = waiting(db)
+        progress("Analysing" if left else "Learning", 1 - left / max(total, left, 1))
 
 
 def waiting(db: Database) -> int:
@@ -58,9 +62,9 @@ def step(workspace: Workspace, *, relearn: bool = True) -> bool:
 def _next_job(workspace: Workspace, relearn: bool) -> Callable[[], None] | None:
     with workspace.reading() as db:
         if stale := one(db, f"SELECT brand {_STALE} LIMIT 1", model_version()):
-            return lambda: _answer(workspace, stale, recentre=True)
+            return lambda: _answer(workspace, stale, 0)
         if brand := one(db, "SELECT brand FROM pending ORDER BY ticket LIMIT 1"):
-            return lambda: _answer(workspace, brand, recentre=False)
+            return lambda: _answer(workspace, brand, POSTS_AT_ONCE)
         if one(db, "SELECT 1 FROM labels WHERE whole_topic LIMIT 1"):
             return lambda: spread_whole_topics(workspace)
         if relearn and (taught := to_relearn(db, workspace.settings)):
@@ -68,49 +72,70 @@ def _next_job(workspace: Workspace, relearn: bool) -> Callable[[], None] | None:
     return None
 
 
-def _answer(workspace: Workspace, name: str, recentre: bool) -> None:
-    """Run the pipeline on the brand's earliest pending posts or, to `recentre` topics, on some of their posts."""
+@dataclass(frozen=True)
+class _Job:
+    """What one run of the pipeline needs, as the database had it at one moment."""
+
+    brand: Brand
+    pending: pl.DataFrame
+    stale: list[str]  # topics whose centres are to be made again
+    known: Known
+    episodes: dict[int, Episode]
+    corrections: Corrections
+    lesson: str
+
+
+def _answer(workspace: Workspace, name: str, most: int) -> None:
+    """Run the pipeline on at `most` so many of the brand's earliest pending posts, and on its stale topics."""
     settings = workspace.settings
     own = settings.brand(name)
     with workspace.reading() as db:
-        most = 0 if recentre else POSTS_AT_ONCE
-        pending = select(db, _PENDING, "FROM pending WHERE brand = ? ORDER BY created_at LIMIT ?", name, most)
-        stale = column(db, f"SELECT topic {_STALE} AND brand = ?2 LIMIT {TOPICS_AT_ONCE}", model_version(), name)
-        corrections, known, lesson = Corrections.of(db, name), context.known_topics(db, name), lesson_of(db, name, own)
-        earlier = context.company(db, name, pending["created_at"]).union(
-            corrections.labels.filter("moved")["number"].drop_nulls().tail(context.MOVES_FOLLOWED),
-            *(context.members_of(db, name, topic, MEMBERS) for topic in stale),
-        )
-        fresh = context.with_copies_topics(db, name, context.rows_numbered(db, pending["number"]))
-        fresh = fresh.join(pending.select("number", "watched"), on="number").with_columns(fresh=True)
-        rows = pl.concat(
-            [fresh.drop("encoding"), context.rows_numbered(db, earlier.difference(pending["number"]))], how="diagonal"
-        )
-        brand = context.brand_of(db, name, rows, corrections)
-        episodes = open_episodes(db, name, pending["created_at"])
+        job = _gather(db, name, own, most)
     found = None
-    if len(rows):
-        past = Past(known, list(episodes.values()), corrections.correct)
-        found = update_brand(brand, past, context.stages_for(own), own.own, None, BARS[settings.alerts.sensitivity])
+    if job.brand.posts["in_input"].any():
+        past = Past(job.known, list(job.episodes.values()), job.corrections.correct)
+        found = update_brand(job.brand, past, context.stages_for(own), own.own, None, BARS[settings.alerts.sensitivity])
         topics = with_centres(found.named, found.brand, found.posts["topic"])
     with workspace.writing() as db:
-        revision = next_revision(db)
-        db.execute(f"UPDATE topics SET voices = 0 WHERE brand = ? AND topic IN {AMONG}", (name, listed(stale)))
+        db.execute(f"UPDATE topics SET voices = 0 WHERE brand = ? AND topic IN {AMONG}", (name, listed(job.stale)))
         if found:
-            # A source may have deleted a post in the meantime.
-            numbers = listed(found.posts.filter("in_input")["number"])
-            stored = column(db, f"SELECT number FROM posts WHERE number IN {AMONG}", numbers)
-            posts = found.posts.with_row_index("row").filter("in_input", pl.col("number").is_in(stored))
-            posts = posts.with_columns(topic=pl.coalesce("kept", "topic"))  # no post leaves its topic
+            posts, revision = _still_stored(db, found), next_revision(db)
             _store_posts(db, found, posts, revision)
-            _store_topics(db, name, topics, posts, known, revision)
-            raise_alerts(db, settings, found, list(episodes), corrections)
-        db.execute(f"DELETE FROM pending WHERE ticket IN {AMONG}", (listed(pending["ticket"]),))
-        # A brand's first answers are of the current lesson; later ones leave it to relearning to say so.
-        db.execute("UPDATE brands SET lesson = ? WHERE name = ? AND answered = 0", (lesson, name))
-        db.execute("UPDATE brands SET answered = answered + ? WHERE name = ?", (len(pending), name))
-        if not known.themed:
-            db.execute("UPDATE brands SET themed_at = answered WHERE name = ?", (name,))
+            _store_topics(db, name, topics, posts, job.known, revision)
+            raise_alerts(db, settings, found, list(job.episodes), job.corrections)
+        _tick_off(db, job)
+
+
+def _gather(db: Database, name: str, own: BrandSettings, most: int) -> _Job:
+    pending = select(db, _PENDING, "FROM pending WHERE brand = ? ORDER BY created_at LIMIT ?", name, most)
+    stale = column(db, f"SELECT topic {_STALE} AND brand = ?2 LIMIT {TOPICS_AT_ONCE}", model_version(), name)
+    corrections = Corrections.of(db, name)
+    earlier = context.company(db, name, pending["created_at"]).union(
+        corrections.labels.filter("moved")["number"].drop_nulls().tail(context.MOVES_FOLLOWED),
+        *(context.members_of(db, name, topic, MEMBERS) for topic in stale),
+    )
+    fresh = context.with_copies_topics(db, name, context.rows_numbered(db, pending["number"]))
+    fresh = fresh.join(pending.select("number", "watched"), on="number").drop("encoding").with_columns(fresh=True)
+    rows = pl.concat([fresh, context.rows_numbered(db, earlier.difference(pending["number"]))], how="diagonal")
+    brand, episodes = context.brand_of(db, name, rows, corrections), open_episodes(db, name, pending["created_at"])
+    return _Job(brand, pending, stale, context.known_topics(db, name), episodes, corrections, lesson_of(db, name, own))
+
+
+def _still_stored(db: Database, found: Update) -> pl.DataFrame:
+    """The posts that no source has deleted in the meantime. None leaves its topic."""
+    posts = found.posts.filter("in_input")
+    stored = column(db, f"SELECT number FROM posts WHERE number IN {AMONG}", listed(posts["number"]))
+    return posts.filter(pl.col("number").is_in(stored)).with_columns(topic=pl.coalesce("kept", "topic"))
+
+
+def _tick_off(db: Database, job: _Job) -> None:
+    name = job.brand.name
+    db.execute(f"DELETE FROM pending WHERE ticket IN {AMONG}", (listed(job.pending["ticket"]),))
+    # A brand's first answers are of the current lesson; later ones leave it to relearning to say so.
+    db.execute("UPDATE brands SET lesson = ? WHERE name = ? AND answered = 0", (job.lesson, name))
+    db.execute("UPDATE brands SET answered = answered + ? WHERE name = ?", (len(job.pending), name))
+    if not job.known.themed:
+        db.execute("UPDATE brands SET themed_at = answered WHERE name = ?", (name,))
 
 
 def _store_posts(db: Database, found: Update, posts: pl.DataFrame, revision: int) -> None:

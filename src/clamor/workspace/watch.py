@@ -4,9 +4,8 @@ import json
 import math
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from hashlib import sha256
@@ -15,8 +14,9 @@ from filelock import Timeout
 
 from clamor.posts import InputError
 from clamor.sources import Batch, Followed, Source, SourceError, sources_from
+from clamor.sources.folder import Folder
 from clamor.workspace.admit import admit, brand_names, numbers_of, routed
-from clamor.workspace.database import StorageError, next_revision, one, span, stamp
+from clamor.workspace.database import Database, StorageError, next_revision, one, span, stamp
 from clamor.workspace.folder import SETTINGS, Workspace
 from clamor.workspace.outbox import deliver, post_digest, post_notice
 from clamor.workspace.purge import remove
@@ -27,6 +27,7 @@ BEAT = 0.2  # seconds between looks at what is due
 GATHER = 20  # seconds for which new posts wait for the rest of their poll, since pages may come newest first
 FAILURES_TO_TELL = 3  # in a row, before a source's failure is sent like an alert
 STORAGE_PAUSE = 30  # seconds
+GRACE = 2  # seconds that polls get to end in. One that is cut off goes on from its cursor the next time
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class Event:
     fault: bool = False
 
 
+def _followed(db: Database, settings: Settings) -> list[Followed]:
+    """The brands of the settings or, if those have none, the ones that files named."""
+    brands = settings.brands or map(settings.brand, brand_names(db, settings))
+    return [Followed(brand.name, query, brand.own) for brand in brands if (query := brand.sought)]
+
+
 @dataclass
 class Monitor:
     workspace: Workspace
@@ -44,54 +51,81 @@ class Monitor:
     stop: threading.Event
     _tables: object = None
     _sources: list[Source] = field(default_factory=list)
-    _polls: dict[str, tuple[float, Future[None]]] = field(default_factory=dict)  # the latest, and when it began
+    _polls: dict[str, tuple[float, threading.Thread]] = field(default_factory=dict)  # the latest, with its start
     _arriving: dict[str, float] = field(default_factory=dict)  # when each unfinished poll brought its first post
 
     def once(self) -> None:
         """Poll every source, answer what came, and send what is due."""
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(self._poll, self._current_sources()))
+        with self._polling():
+            self._start_polls()
+            for _, poll in self._polls.values():
+                while poll.is_alive() and not self.stop.is_set():
+                    poll.join(BEAT)
         while step(self.workspace, relearn=False):
             pass
         self._send(patient=False)
-        while step(self.workspace):
+        while not self.stop.is_set() and step(self.workspace):
             pass
 
     def run(self) -> None:
         """Go on until `stop` is set. A full disk is told of, and waited out."""
-        names = ", ".join(source.name for source in self._current_sources())
-        self.tell(Event(f"Watching {names or 'no source yet: name one in clamor.toml'}."))
-        if not self.workspace.settings.alerts.to:
-            self.tell(Event("Alerts are recorded, and sent nowhere until clamor.toml says where."))
-        with ThreadPoolExecutor(64) as pool:
-            try:
-                last_fault = None
-                while not self.stop.is_set():
-                    try:
-                        pause, last_fault = 0 if self._beat(pool) else BEAT, None
-                    except (InputError, OSError) as error:
-                        if str(error) != last_fault:
-                            self.tell(Event(last_fault := str(error), fault=True))
-                        pause = STORAGE_PAUSE if isinstance(error, StorageError | OSError) else BEAT
-                    self.stop.wait(pause)
-            finally:
-                self.stop.set()
+        self._greet()
+        last_fault = None
+        with self._polling():
+            while not self.stop.is_set():
+                try:
+                    pause, last_fault = 0 if self._beat() else BEAT, None
+                except (InputError, OSError) as error:
+                    if str(error) != last_fault:
+                        self.tell(Event(last_fault := str(error), fault=True))
+                    pause = STORAGE_PAUSE if isinstance(error, StorageError | OSError) else BEAT
+                self.stop.wait(pause)
 
-    def _beat(self, pool: ThreadPoolExecutor) -> bool:
-        """Whether there was work to do."""
+    def _greet(self) -> None:
+        settings, sources = self.workspace.settings, self._current_sources()
+        names = ", ".join(source.name for source in sources)
+        self.tell(Event(f"Watching {names or 'no source yet: name one in clamor.toml'}."))
+        if not settings.alerts.to:
+            self.tell(Event("Alerts are recorded, and sent nowhere until clamor.toml says where."))
+        with self.workspace.reading() as db:
+            sought = {brand.name.lower() for brand in _followed(db, settings)}
+            others = [name for name in brand_names(db, settings) if name.lower() not in sought]
+        if others and not all(isinstance(source, Folder) for source in sources):
+            self.tell(Event(f"No service is searched for {', '.join(others)}: clamor.toml has no query for that."))
+
+    @contextmanager
+    def _polling(self) -> Iterator[None]:
+        """However the block ends, a slow service does not keep the user waiting."""
+        try:
+            yield
+        except BaseException:
+            self.stop.set()
+            raise
+        finally:
+            deadline = time.monotonic() + GRACE
+            for _, poll in self._polls.values():
+                poll.join(max(deadline - time.monotonic(), 0))
+
+    def _start_polls(self) -> None:
         now = time.monotonic()
         for source in self._current_sources():
             began, poll = self._polls.get(source.name, (-math.inf, None))
-            if (poll is None or poll.done()) and now - began >= source.every:
-                self._polls[source.name] = now, pool.submit(self._poll, source)
-        gathering = now - min(self._arriving.copy().values(), default=-math.inf) < GATHER
+            if not (poll and poll.is_alive()) and now - began >= source.every:
+                poll = threading.Thread(target=self._poll, args=[source], daemon=True)
+                poll.start()
+                self._polls[source.name] = now, poll
+
+    def _beat(self) -> bool:
+        """Whether there was work to do."""
+        self._start_polls()
+        gathering = time.monotonic() - min(self._arriving.copy().values(), default=-math.inf) < GATHER
         worked = not gathering and step(self.workspace)
         self._send(patient=True)
         return worked
 
     def _current_sources(self) -> list[Source]:
         """A mistake in them ends a monitor that is starting, and leaves a running one with those that it has."""
-        if (tables := self.workspace.settings.sources) != self._tables:
+        if (tables := self.workspace.settings.source_tables) != self._tables:
             self._tables = tables
             try:
                 self._sources = sources_from(tables, self.workspace.folder)
@@ -120,13 +154,14 @@ class Monitor:
     def _fetch(self, source: Source) -> None:
         settings, new = self.workspace.settings, 0
         with self.workspace.reading() as db:
-            names = [brand.name for brand in settings.brands] or brand_names(db, settings)
+            brands = _followed(db, settings)
             row = db.execute("SELECT cursor, wait_until, error FROM sources WHERE name = ?", (source.name,)).fetchone()
         cursor, wait_until, error = row or ("{}", None, None)
         if wait_until and wait_until > stamp():
             self.tell(Event(f"{source.name}: not polled, since the service asked for a pause. {error}", fault=True))
             return
-        brands = [Followed(name, settings.brand(name).sought, settings.brand(name).own) for name in names]
+        if not brands and not isinstance(source, Folder):
+            raise SourceError(f"There is nothing to look for. Give {SETTINGS} a brand with a name or a query.")
         for batch in source.poll(brands, json.loads(cursor)):
             new += self._store(source, batch, settings)
             if new:
