@@ -18,7 +18,6 @@ import typer
 
 import clamor
 from benchmarks.accuracy import Figures, crises
-from benchmarks.million import spliced
 from benchmarks.speed import run
 from clamor.read import read_posts
 from clamor.workspace.database import one
@@ -72,14 +71,24 @@ def stocknet(data: Path) -> Figures:
 
 def million(data: Path) -> Figures:
     """A running monitor, with a million posts behind it, is given a thousand at a time."""
-    posts = spliced(data, MILLION + ROUNDS * THOUSAND)
     with workspace() as folder:
-        posts.head(MILLION).write_parquet(folder / "history.parquet")
+        # In a process of its own, since a child's peak memory starts from its parent's.
+        run(
+            [
+                "-m",
+                "benchmarks.million",
+                data,
+                made := folder / "all.parquet",
+                "--size",
+                str(MILLION + ROUNDS * THOUSAND),
+            ]
+        )
+        pl.scan_parquet(made).head(MILLION).sink_parquet(folder / "history.parquet")
         seconds, _, memory = run(["-m", "clamor", "add", folder, folder / "history.parquet"])
         yield "add, a million posts: seconds", seconds
         yield "add, a million posts: peak GB", memory
         yield "a million posts: GB on disk", (folder / "clamor.db").stat().st_size / 1e9
-        yield from running(folder, posts.slice(MILLION))
+        yield from running(folder, pl.scan_parquet(made).slice(MILLION).collect())
         for name, *arguments in (("report", "--out", folder / "out"), ("purge", "--author", "user7")):
             seconds, _, memory = run(["-m", "clamor", name, folder, *arguments])
             yield f"{name}, a million posts: seconds", seconds
