@@ -101,7 +101,7 @@ def upload(client: httpx.Client, path: Path) -> None:
     while state["state"] == "adding":
         time.sleep(0.02)
         state = client.get(link).json()
-    assert state["state"] == "done", state
+    assert state["state"] == "added", state
 
 
 def main(data: Annotated[Path, typer.Argument(exists=True, help="The data folder.")]) -> None:

@@ -11,17 +11,18 @@ from typing import Literal
 import polars as pl
 
 from clamor.analysis import Analysis, Format
-from clamor.intake import Progress, labels_for
+from clamor.intake import labels_for
 from clamor.language.catalogue import Language, check_language
 from clamor.posts import POST, InputError
+from clamor.progress import Progress
 from clamor.read import Reading, ReadOptions, Sources, read_posts
 from clamor.read.dates import read_moment
 from clamor.workspace import purge as purging
 from clamor.workspace.admit import admit, brand_names, routed
-from clamor.workspace.database import column, stamp
+from clamor.workspace.database import stamp
 from clamor.workspace.edits import import_labels
 from clamor.workspace.folder import Workspace
-from clamor.workspace.snapshot import ANSWERED, answered_posts, findings_of
+from clamor.workspace.snapshot import ANSWERED, answered_posts, findings_of, own_columns
 from clamor.workspace.update import update
 from clamor.workspace.watch import Event, Monitor
 
@@ -139,8 +140,7 @@ def report(
             raise InputError(f"{folder} has {cause}.")
         parts = posts.drop("extra").partition_by("brand", as_dict=True)
         findings = [findings_of(db, name, parts[name,], zone) for (name,) in sorted(parts)]
-        own = pl.Struct(dict.fromkeys(column(db, "SELECT name FROM extra_columns ORDER BY rowid"), pl.String))
-    extra = posts["extra"].str.json_decode(own).struct.unnest() if own.fields else pl.DataFrame()
+        extra = own_columns(db, posts["extra"])
     reading = Reading(posts.select(*POST).hstack(extra), pl.DataFrame(), [])
     analysis = Analysis(reading, findings, workspace.inboxes, zone, language)
     if out is not None:

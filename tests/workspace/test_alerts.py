@@ -304,3 +304,12 @@ def test_negativity_in_an_export_of_dates_that_comes_each_noon_is_one_alert(empt
         gripes.write_csv(empty.folder / f"inbox/{noon.day}.csv")
         clamor.watch(empty, once=True)
     assert titles(hook) == ["Acme: Negative posts have jumped"]
+
+
+def test_a_dropped_file_troubles_nobody_unless_rows_were_lost(acme, hook):
+    (acme.folder / "inbox/a.csv").write_text("id,text\n1,llegó tarde\n1,llegó tarde\n", "cp1252")
+    clamor.watch(acme.folder, once=True)
+    assert not hook.received
+    (acme.folder / "inbox/b.jsonl").write_text('{"text": "a lovely driver"}\n{"text": broken\n')
+    clamor.watch(acme.folder, once=True)
+    assert ["Rejected 1 row" in message["message"] for message in hook.received] == [True]

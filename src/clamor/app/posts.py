@@ -16,9 +16,10 @@ from clamor.web.chapter import largest
 from clamor.web.quotes import Row, web_link
 from clamor.words import readable
 from clamor.workspace.corrections import VERDICT
-from clamor.workspace.database import AMONG, Database, column, listed, select
+from clamor.workspace.database import AMONG, Database, listed, select
 from clamor.workspace.picture import COUNTS, UNANSWERED, Picture
 from clamor.workspace.search import found
+from clamor.workspace.snapshot import own_columns
 
 PAGE = 25
 TOPICS = 6  # in the chart of complaints
@@ -172,6 +173,4 @@ def selected(scope: Scope, selection: Selection) -> pl.DataFrame:
     posts = picture.posts.filter(selection.condition(scope)).reverse()
     posts = posts.sort(_ORDERS[selection.order], descending=True, nulls_last=True, maintain_order=True)
     posts = picture.corrections.named(with_texts(scope.db, posts, "extra").drop("topic_name"))
-    own = pl.Struct(dict.fromkeys(column(scope.db, "SELECT name FROM extra_columns ORDER BY rowid"), pl.String))
-    extra = posts["extra"].str.json_decode(own).struct.unnest() if own.fields else pl.DataFrame()
-    return posts.select(*POST, *ANSWER).cast(ANSWER).hstack(extra)
+    return posts.select(*POST, *ANSWER).cast(ANSWER).hstack(own_columns(scope.db, posts["extra"]))

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -84,7 +85,7 @@ class Folder:
             else:
                 batch = self._read(path, now, before)
             state[name] = now.model_dump(exclude_defaults=True)
-            yield Batch(batch.posts, {"files": dict(state)}, batch.deleted, batch.notes, editable=False)
+            yield replace(batch, cursor={"files": dict(state)}, editable=False)
 
     def _files(self) -> dict[str, tuple[Path, File]]:
         try:
@@ -125,7 +126,8 @@ class Folder:
             digest, ends_line = _digest(path, now.size)
             if not ends_line:
                 now.last, now.digest = ids[-1], digest
-        return Batch(reading.posts, {}, deleted, [note for note in reading.notes if not _ROUTINE.search(note)])
+        notes = [note for note in reading.notes if not _ROUTINE.search(note)]
+        return Batch(reading.posts, {}, deleted, notes, urgent=len(reading.rejects) > 0)
 
 
 def _stat(path: Path) -> File | None:

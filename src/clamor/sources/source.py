@@ -31,6 +31,7 @@ class Batch:
     deleted: Sequence[str] = ()
     notes: Sequence[str] = ()
     editable: bool = True
+    urgent: bool = True  # the notes may mean that posts are missing, so they are sent like an alert
 
 
 class SourceError(Exception):

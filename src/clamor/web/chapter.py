@@ -25,8 +25,7 @@ BURSTS = 25
 def chapter_of(found: Findings, anchor: str, topics_shown: int, featured: Collection[str], language: Language) -> Row:
     """`featured` topics are listed whatever their size, since the first screen links to them."""
     counted = found.posts.filter(pl.col("set_aside").is_null())
-    quotes = quotable(counted)
-    topics = _topics(found, counted, quotes, anchor, topics_shown, featured)
+    topics = _topics(found, counted, anchor, topics_shown, featured)
     for topic in topics.values():
         topic["reason"] = topic_reason(topic, found.calendar.zone if found.calendar else "UTC", language)
     return {
@@ -37,7 +36,7 @@ def chapter_of(found: Findings, anchor: str, topics_shown: int, featured: Collec
         "topic_count": int((found.topics["posts"] > 0).sum()),
         "topics": topics,
         "themes": _themes(found, counted, topics),
-        "drivers": {side: _drivers(found.topics, quotes, side) for side in ("negative", "positive")},
+        "drivers": {side: _drivers(found.topics, counted, side) for side in ("negative", "positive")},
         "sources": largest(counted, "source") if counted["source"].count() else [],
         "languages": largest(counted, "lang")[:3] if counted["lang"].drop_nulls().n_unique() > 1 else [],
         "accuracy": found.accuracy.to_dicts(),
@@ -83,7 +82,7 @@ def counts_over_time(posts: pl.DataFrame, per: str, calendar: Calendar | None) -
 
 
 def _topics(
-    found: Findings, counted: pl.DataFrame, quotes: pl.DataFrame, anchor: str, most: int, featured: Collection[str]
+    found: Findings, counted: pl.DataFrame, anchor: str, most: int, featured: Collection[str]
 ) -> dict[str, Row]:
     """The topics that the report lists: the featured, the most urgent quarter, and then the largest."""
     urgent = (pl.col("priority") == "alert") & (pl.int_range(pl.len()) < most // 4)
@@ -91,11 +90,12 @@ def _topics(
     shown = found.topics.filter(pl.col("posts") > 0).sort(wanted, urgent, "posts", descending=True, maintain_order=True)
     shown = shown.head(max(most, len(featured))).sort("posts", descending=True, maintain_order=True)
     is_shown = pl.col("topic").is_in(shown["topic"].implode())
-    quotes = quotes.filter(is_shown)
+    counted = counted.filter(is_shown)
+    quotes = quotable(counted)
     typical = best(quotes, "topic", "typical", 3)
     shared = best(quotes.filter(pl.col("reach") > 0), "topic", "reach", 5)
     telling = best(quotes.filter(wanted), "topic", TELLING, 1)
-    counts = counts_over_time(counted.filter(is_shown), "topic", found.calendar)
+    counts = counts_over_time(counted, "topic", found.calendar)
     topics = {}
     for number, topic in enumerate(shown.iter_rows(named=True)):
         key = topic["topic"]
@@ -128,12 +128,11 @@ def driving(topics: pl.DataFrame, side: str) -> pl.DataFrame:
     return topics.filter(lead > 0).sort(lead, descending=True, maintain_order=True).head(DRIVERS)
 
 
-def _drivers(topics: pl.DataFrame, quotes: pl.DataFrame, side: str) -> list[Row]:
+def _drivers(topics: pl.DataFrame, counted: pl.DataFrame, side: str) -> list[Row]:
     """Each driving topic with a post of its side."""
     leading = driving(topics, side)
-    posts = best(
-        quotes.filter(pl.col("topic").is_in(leading["topic"].implode()), sentiment=side), "topic", "typical", 1
-    )
+    quotes = quotable(counted.filter(pl.col("topic").is_in(leading["topic"].implode())))
+    posts = best(quotes.filter(sentiment=side), "topic", "typical", 1)
     return [topic | {"post": posts[topic["topic"]][0]} for topic in leading.to_dicts() if topic["topic"] in posts]
 
 

@@ -28,13 +28,14 @@ def quotable(posts: pl.DataFrame) -> pl.DataFrame:
     """One post for each text, an original where there is one, with the number of its `copies` and its `reach`."""
     is_repost = pl.col("text").str.contains(REPOST_PREFIX)
     voice = pl.struct("wording", "topic").rank("dense")
-    return (
-        posts.with_columns(voice=voice)
+    firsts = (
+        posts.select("reposts", "likes", voice=voice, is_repost=is_repost, row=pl.int_range(pl.len()))
         .with_columns(pl.col("reposts", "likes").max().over("voice"), copies=pl.len().over("voice"))
-        .sort(is_repost, maintain_order=True)
+        .sort("is_repost", maintain_order=True)
         .filter(pl.col("voice").is_first_distinct())
         .with_columns(reach=pl.sum_horizontal(pl.col("copies") - 1, "reposts", pl.col("likes") // 4))
     )
+    return posts[firsts["row"]].with_columns(firsts.drop("row", "is_repost"))
 
 
 def best(posts: pl.DataFrame, per: str, by: str | pl.Expr, count: int) -> dict[Any, list[Row]]:

@@ -12,7 +12,7 @@ from clamor.voices import wording
 from clamor.workspace import context
 from clamor.workspace.answers import CLASSES, PLACE
 from clamor.workspace.corrections import Corrections
-from clamor.workspace.database import Database, Schema, select
+from clamor.workspace.database import Database, Schema, column, select
 from clamor.workspace.relearn import bursting_topics, with_signs
 
 ANSWERED = {"number": pl.Int64(), **POST, "digest": pl.Int64(), **CLASSES, **PLACE}
@@ -24,6 +24,12 @@ RAISED |= {"audience": pl.Int64(), "usual_audience": pl.Int64(), "live": pl.Bool
 def answered_posts(db: Database, where: str, *values: object, columns: Schema = ANSWERED) -> pl.DataFrame:
     """Posts as Clamor answered them, before any correction."""
     return select(db, columns, f"FROM posts JOIN answers USING (number, brand) WHERE {where}", *values)
+
+
+def own_columns(db: Database, extra: pl.Series) -> pl.DataFrame:
+    """The user's own columns, from some posts' `extra`."""
+    own = pl.Struct(dict.fromkeys(column(db, "SELECT name FROM extra_columns ORDER BY rowid"), pl.String))
+    return extra.str.json_decode(own).struct.unnest() if own.fields else pl.DataFrame()
 
 
 def settled(posts: pl.DataFrame, corrections: Corrections) -> pl.DataFrame:

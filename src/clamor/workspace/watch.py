@@ -192,7 +192,7 @@ class Monitor:
                 (source.name, json.dumps(batch.cursor), new),
             )
             if note := " ".join(batch.notes):
-                if note != one(db, "SELECT note FROM sources WHERE name = ?", source.name):
+                if batch.urgent and note != one(db, "SELECT note FROM sources WHERE name = ?", source.name):
                     post_notice(db, settings, f"{source.name}: {note}")
                 db.execute("UPDATE sources SET note = ?, noted_at = ? WHERE name = ?", (note, stamp(), source.name))
         return new
