@@ -1,6 +1,6 @@
 """Every feature through each interface, small and large: `python -m benchmarks.wide DATA`.
 
-The posts are about airlines, which no setting was chosen on. The command is timed as a whole process, and Python and
+The posts are about airlines, which no speed-up was aimed at. The command is timed as a whole process, and Python and
 the web API with the libraries loaded.
 """
 

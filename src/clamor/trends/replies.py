@@ -7,7 +7,9 @@ import polars as pl
 from clamor.words import MENTION
 
 PATIENCE = timedelta(days=7)  # a later mention of the author is about something else
-STRAYS = 0.005  # of the posts, set by hand: an export of a brand's mentions catches a few of its replies by chance
+# An export of a brand's mentions catches a few of its replies by chance: up to 0.14% in RepLab's fit brands.
+# In the streams that were collected with their replies, those are a third or more.
+STRAYS = 0.005
 
 
 def has_replies(posts: pl.DataFrame) -> bool:
