@@ -7,11 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from clamor.analysis import Analysis, analyze
+    from clamor.analysis import Analysis
     from clamor.app.server import serve
     from clamor.comparison import Comparison, compare
     from clamor.evaluation import evaluate
     from clamor.monitor import Added, add, init, purge, report, watch
+    from clamor.one_shot import analyze
     from clamor.posts import InputError
     from clamor.suggestion import suggest
     from clamor.web.notebook import Chart
@@ -44,7 +45,7 @@ _MODULES = {
     "Event": "workspace.watch",
     "InputError": "posts",
     "add": "monitor",
-    "analyze": "analysis",
+    "analyze": "one_shot",
     "compare": "comparison",
     "evaluate": "evaluation",
     "init": "monitor",

@@ -1,7 +1,7 @@
 """One brand's posts with the user's labels on them: what every stage is given."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -29,12 +29,14 @@ class Brand:
     - `fresh`, false for a post that an earlier update answered, which is there as company for the new ones;
     - `kept`, the topic that a post has already, and `pinned`, the one that the user moved it to;
     - `encoding`, the model's reading of the text, packed, where that was stored.
+
+    `heard` is the posts' voices, where those are at hand already.
     """
 
     name: str
     posts: pl.DataFrame
     labels: pl.DataFrame
-    advance: Callable[[float], None] = lambda share: None
+    heard: Voices | None = None
 
     @classmethod
     def of(cls, name: str, table: pl.DataFrame) -> "Brand":
@@ -45,7 +47,7 @@ class Brand:
     @cached_property
     def voices(self) -> Voices:
         """The distinct texts, read by the model. Worked out when a stage first asks."""
-        return hear(self.posts["wording"], self.name, self.advance, self.posts["encoding"])
+        return hear(self.posts["wording"], self.name, self.posts["encoding"]) if self.heard is None else self.heard
 
     @property
     def for_topics(self) -> "Brand":
@@ -55,15 +57,11 @@ class Brand:
 
     def take(self, rows: Ints) -> "Brand":
         """These rows alone, without reading them again."""
-        brand = replace(self, posts=self.posts[rows], labels=self.labels[rows])
-        vars(brand)["voices"] = self.voices.of_posts(rows)
-        return brand
+        return Brand(self.name, self.posts[rows], self.labels[rows], self.voices.of_posts(rows))
 
     def relabelled(self, labels: pl.DataFrame, trust: pl.Series) -> "Brand":
         """The same posts under other labels, without reading them again."""
-        brand = replace(self, posts=self.posts.with_columns(trust=trust), labels=labels)
-        vars(brand)["voices"] = self.voices
-        return brand
+        return Brand(self.name, self.posts.with_columns(trust=trust), labels, self.voices)
 
 
 # A stage answers one of the five questions for each of a brand's posts, in the type that `LABEL` gives. For topics,

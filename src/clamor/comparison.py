@@ -10,8 +10,9 @@ import polars as pl
 from clamor.files import replacing, writing_to
 from clamor.intake import take_in
 from clamor.posts import LABEL, POST
+from clamor.progress import Progress, untold
 from clamor.read import ReadOptions, Sources, read_labelled
-from clamor.scoring.comparison import Progress, Results, compare_methods
+from clamor.scoring.comparison import Results, compare_methods
 from clamor.web.comparison import methods_chart, render_comparison
 from clamor.web.notebook import Chart, framed
 from clamor.write import write_table
@@ -51,7 +52,7 @@ def compare(
     out: str | PathLike[str] | None = None,
     columns: Mapping[str, str] | None = None,
     dates: Literal["day-first", "month-first"] | None = None,
-    progress: Progress = lambda step, done: None,
+    progress: Progress = untold,
 ) -> Comparison:
     """Run every method that the posts' labels allow, by their `split` column or else by cross-validation.
 

@@ -9,12 +9,12 @@ import polars as pl
 from clamor.brand import Brand, Method, split_brands
 from clamor.pipeline import Findings, analyze_brand
 from clamor.posts import ANSWER, NO_BRAND, POST, InputError
+from clamor.progress import Progress, untold
 from clamor.read import Reading, ReadOptions, Sources, name_entities, one_spelling, read_labels, read_posts
 from clamor.threads import in_parallel, in_processes, one_blas_thread
 from clamor.voices import hear_together
 
 Result = TypeVar("Result")
-Progress = Callable[[str, float], None]  # is told the current step, and the share of the work that is done
 ENCODING_SHARE = 0.5  # of a brand's time, roughly
 SMALL_BRAND = 10_000  # posts; a larger one can keep the cores busy on its own
 MANY_BRANDS = 200  # in a round; from about here, the Python that each brand costs pays for starting processes
@@ -75,18 +75,15 @@ def read_themes(sources: Sources) -> pl.DataFrame:
     return themes
 
 
-def each_brand(brands: list[Brand], progress: Progress) -> Iterator[Brand]:
-    """The brands in turn, telling `progress` of them."""
-    for some in _heard(brands, progress):
-        yield from some
-
-
-def map_brands(work: Callable[[Brand], Result], brands: list[Brand], progress: Progress) -> list[Result]:
-    """`work` on each brand, in order. Small brands run side by side, so `work` must be safe in threads."""
+def map_brands(
+    work: Callable[[Brand], Result], brands: list[Brand], progress: Progress = untold, in_turn: bool = False
+) -> list[Result]:
+    """`work` on each brand, in order. Small brands run side by side unless `in_turn`, so `work` must allow that."""
     results: list[Result] = []
     with one_blas_thread():
         for some in _heard(brands, progress):
-            results += (in_processes if len(some) >= MANY_BRANDS else in_parallel)(work, some)
+            side_by_side = in_processes if len(some) >= MANY_BRANDS else in_parallel
+            results += map(work, some) if in_turn else side_by_side(work, some)
     return results
 
 
@@ -100,12 +97,11 @@ def _heard(brands: list[Brand], progress: Progress) -> Iterator[list[Brand]]:
         progress(f"Analysing {some[0].name if len(some) == 1 else f'{len(some)} brands'}", min(done, 1))
 
     for some in _rounds(brands):
-        posts, copies = sum(len(brand.posts) for brand in some), [replace(brand) for brand in some]
+        posts = sum(len(brand.posts) for brand in some)
         advance(0)
         wordings = {brand.name: brand.posts["wording"] for brand in some}
-        for index, voices in enumerate(hear_together(wordings, lambda share: advance(share * ENCODING_SHARE))):
-            vars(copies[index])["voices"] = voices
-        yield copies
+        heard = hear_together(wordings, lambda share: advance(share * ENCODING_SHARE))
+        yield [replace(brand, heard=heard.pop(0)) for brand in some]
         advance(1 - ENCODING_SHARE)
 
 

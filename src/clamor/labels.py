@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from clamor.posts import LABEL, NO_BRAND, POST, InputError
+from clamor.posts import IS_LABELLED, LABEL, NO_BRAND, POST, InputError
 from clamor.voices import wording
 
 GIVEN = pl.Schema({**LABEL, "whole_topic": pl.Boolean()})
@@ -32,7 +32,7 @@ class Matches:
 def match_labels(posts: pl.DataFrame, labels: pl.DataFrame, brands: Sequence[str]) -> Matches:
     """`posts` have a `wording`. `labels` has `brand`, `id` and `text`, any of them null, and label columns."""
     labels = pl.concat([pl.DataFrame(schema={**POST, **GIVEN}), labels], how="diagonal").select(*POST, *GIVEN)
-    filled = labels.filter(pl.any_horizontal(pl.col(*LABEL).is_not_null())).with_row_index("row")
+    filled = labels.filter(IS_LABELLED).with_row_index("row")
     if filled.is_empty():
         raise InputError(f"The labels are all blank. Fill in at least one of: {', '.join(LABEL)}.")
     labels = _for_each_brand(filled.with_columns(wording=wording(pl.col("text"))), pl.DataFrame({"brand": brands}))

@@ -1,4 +1,7 @@
-"""The stages in order: encode, group into topics, classify, find bursts, name, rank.
+"""The stages in order.
+
+    posts --> voices, encoded --> topics --> classes --> bursts --> names and themes --> priority --> ranking
+              (Brand.voices)      (update_brand ..................................)     (conclude ..........)
 
 An update answers a brand's fresh posts in the light of its past. A one-shot analysis is an update with no past.
 """
@@ -10,7 +13,7 @@ import polars as pl
 
 from clamor.brand import Brand, Method
 from clamor.classify import questions
-from clamor.classify.aside import set_aside
+from clamor.classify.aside import left_out
 from clamor.classify.learn import ACCURACY, cross_validate
 from clamor.classify.own import find_own
 from clamor.classify.spread import spread_labels
@@ -25,6 +28,7 @@ from clamor.trends.series import Calendar, calendar_of
 from clamor.trends.stream import Stream, stream_of
 
 UNRANKED = ("text", "wording", "url", "source", "lang", "reply_to", "followers")  # of no use to `conclude`
+
 
 @dataclass(frozen=True)
 class Past:
@@ -62,20 +66,21 @@ class Findings:
 def update_brand(
     brand: Brand, past: Past, stages: Method, own: str | Collection[str], themes: pl.DataFrame | None, bar: float
 ) -> Update:
-    """`bar` multiplies the evidence that a burst needs."""
+    """Topics, classes, bursts and names. `bar` multiplies the evidence that a burst needs."""
     groups = place_posts(brand, stages["topic"], past.known)
     brand = spread_labels(brand, groups)
-    posts = classify_posts(brand, stages, own)
-    aside = pl.when("in_input").then(set_aside()).otherwise(pl.lit("only teaches"))
-    heard = past.correct(posts.with_columns(topic=groups)).select("sentiment", set_aside=aside)
-    counted = heard["set_aside"].is_null().to_numpy()
 
-    stream = stream_of(brand, counted, heard["sentiment"].eq_missing("negative").to_numpy(), bar)
+    posts = classify_posts(brand, stages, own)
+    corrected = past.correct(posts.with_columns(topic=groups)).select("sentiment", set_aside=left_out())
+    counted = corrected["set_aside"].is_null().to_numpy()
+
+    stream = stream_of(brand, counted, corrected["sentiment"].eq_missing("negative").to_numpy(), bar)
     episodes = find_bursts(stream, past.episodes)
     bursts = [episode.burst for episode in episodes[len(past.episodes) :] if episode.burst]
+
     groups = set_apart(bursts, groups, brand.voices.of_post, counted)
     described, named = describe_topics(brand, groups, counted, [burst.posts for burst in bursts], themes, past.known)
-    posts = posts.with_columns(heard["set_aside"], *described)
+    posts = posts.with_columns(corrected["set_aside"], *described)
     alerts = alerts_of(posts, bursts)
     return Update(brand, posts.hstack(leans_of(brand, posts, alerts["topic"])), named, stream, episodes, alerts)
 

@@ -33,6 +33,8 @@ LABEL = pl.Schema(
     }
 )
 
+IS_LABELLED = pl.any_horizontal(pl.col(*LABEL).is_not_null())
+
 # What an analysis adds to a post.
 ANSWER = pl.Schema(
     {

@@ -2,17 +2,20 @@
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Literal
 
 import polars as pl
 
+from clamor.brand import Brand
 from clamor.classify.suggest import choose_posts
 from clamor.files import writing_to
-from clamor.intake import Progress, each_brand, take_in
+from clamor.intake import map_brands, take_in
 from clamor.pipeline import analyze_brand
 from clamor.posts import LABEL, InputError
+from clamor.progress import Progress, untold
 from clamor.read import ReadOptions, Sources
 from clamor.write import write_table
 
@@ -32,7 +35,7 @@ def suggest(
     timezone: str = "UTC",
     since: str | datetime | None = None,
     until: str | datetime | None = None,
-    progress: Progress = lambda step, done: None,
+    progress: Progress = untold,
 ) -> pl.DataFrame:
     """`count` unlabelled posts, the most useful first, with our guess beside an empty column for each label.
 
@@ -44,12 +47,7 @@ def suggest(
         _check_sheet(Path(out))
     options = ReadOptions(brand=brand, columns=columns or {}, dates=dates, timezone=timezone, since=since, until=until)
     _, brands = take_in(sources, labels, options, progress)
-    sheets = []
-    for each in each_brand(brands, progress):
-        posts = analyze_brand(each, own=own).posts
-        eligible = (~posts["own"]).extend_constant(False, len(each.posts) - len(posts))
-        posts = posts.with_columns(topic_posts=pl.when(pl.col("topic").is_not_null()).then(pl.len().over("topic")))
-        sheets.append(posts[choose_posts(each, count, eligible)].with_row_index("turn"))
+    sheets = map_brands(partial(_chosen, count, own), brands, progress)
     sheet = pl.concat(sheets).sort("turn", "brand").head(count).with_columns(topic="topic_name")
     if sheet.is_empty():
         raise InputError("There is nothing left to label: every post has a label, or is the brand's own.")
@@ -60,6 +58,13 @@ def suggest(
         with writing_to(Path(out).parent):
             write_table(sheet, Path(out))
     return sheet
+
+
+def _chosen(count: int, own: str | Collection[str], brand: Brand) -> pl.DataFrame:
+    posts = analyze_brand(brand, own=own).posts
+    eligible = (~posts["own"]).extend_constant(False, len(brand.posts) - len(posts))
+    posts = posts.with_columns(topic_posts=pl.when(pl.col("topic").is_not_null()).then(pl.len().over("topic")))
+    return posts[choose_posts(brand, count, eligible)].with_row_index("turn")
 
 
 def _check_sheet(path: Path) -> None:

@@ -66,15 +66,18 @@ def wording(text: pl.Expr) -> pl.Expr:
     )
 
 
-def hear(wordings: pl.Series, brand: str, advance: Callable[[float], None], stored: pl.Series | None = None) -> Voices:
-    """Read each distinct wording, unless its packed encoding is `stored`. `advance` is told each share that is done."""
-    return hear_together({brand: wordings}, advance, stored)[0]
+def hear(wordings: pl.Series, brand: str, stored: pl.Series) -> Voices:
+    """Read each distinct wording, unless its packed encoding is `stored`."""
+    return hear_together({brand: wordings}, lambda share: None, stored)[0]
 
 
 def hear_together(
     wordings: Mapping[str, pl.Series], advance: Callable[[float], None], stored: pl.Series | None = None
 ) -> list[Voices]:
-    """What `hear` gives for each brand. Small brands share most of their words, and fill the model's batches."""
+    """What `hear` gives for each brand. Small brands share most of their words, and fill the model's batches.
+
+    `advance` is told each share that is done.
+    """
     every = pl.concat(wordings.values())
     texts = numbered(every)
     firsts = np.unique(texts, return_index=True)[1]

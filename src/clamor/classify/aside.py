@@ -13,3 +13,8 @@ def set_aside() -> pl.Expr:
     repeat = pl.col("author").is_not_null() & ~pl.struct("author", "voice").is_first_distinct()
     applies = (pl.col("own"), ~pl.col("relevant"), pl.col("promo"), repeat)
     return pl.coalesce(pl.when(rule).then(pl.lit(reason)) for rule, reason in zip(applies, REASONS, strict=True))
+
+
+def left_out() -> pl.Expr:
+    """As `set_aside`, among a brand's rows, some of which are not posts of the input."""
+    return pl.when("in_input").then(set_aside()).otherwise(pl.lit("only teaches"))

@@ -19,7 +19,9 @@ def find_own(brand: Brand, handles: str | Collection[str] = ()) -> pl.Series:
     """True where the author is one of `handles`, or has a handle that plainly is the brand's."""
     author = pl.col("author")
     named = handle_of(author).is_in(
-        pl.select(handle_of(pl.lit(pl.Series([handles] if isinstance(handles, str) else list(handles), dtype=pl.String))))
+        pl.select(
+            handle_of(pl.lit(pl.Series([handles] if isinstance(handles, str) else list(handles), dtype=pl.String)))
+        )
         .to_series()
         .implode()
     )

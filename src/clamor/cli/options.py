@@ -1,12 +1,14 @@
 """The options that commands share, and how every command talks to the terminal."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+from clamor.progress import Progress, untold
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -59,8 +61,8 @@ Until = Annotated[
 def column_mapping(pairs: list[str] | None) -> dict[str, str]:
     mapping = {}
     for pair in pairs or []:
-        ours, _, yours = pair.partition("=")
-        if not yours:
+        ours, equals, yours = pair.partition("=")
+        if not equals:
             raise typer.BadParameter(f"{pair!r} should read OURS=YOURS, such as text=Mensaje.", param_hint="--column")
         mapping[ours.strip()] = yours.strip()
     return mapping
@@ -91,10 +93,10 @@ def reporting_errors() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
+def progress_bar() -> Iterator[Progress]:
     """A function to call with the current step and the share done. It draws only on a terminal."""
     if not (screen := console(stderr=True)).is_terminal:
-        yield lambda doing, done: None
+        yield untold
         return
     from rich import progress
 

@@ -11,6 +11,7 @@ from uuid import uuid4
 import polars as pl
 
 from clamor.cluster.shelf import FolderShelf
+from clamor.files import writing_to
 from clamor.posts import InputError
 from clamor.write import write_table
 
@@ -66,12 +67,11 @@ def check_folder(out: Path, inputs: Sequence[Path]) -> None:
 def drafting(out: Path) -> Iterator[Draft]:
     draft = Draft(out, out / f"{_DRAFT}{uuid4().hex}")
     try:
-        for abandoned in out.glob(f"{_DRAFT}*"):
-            shutil.rmtree(abandoned, ignore_errors=True)
-        for name in PARTITIONED:
-            (draft.folder / name).mkdir(parents=True)
-        yield draft
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror or error}.") from error
+        with writing_to(out):
+            for abandoned in out.glob(f"{_DRAFT}*"):
+                shutil.rmtree(abandoned, ignore_errors=True)
+            for name in PARTITIONED:
+                (draft.folder / name).mkdir(parents=True)
+            yield draft
     finally:
         shutil.rmtree(draft.folder, ignore_errors=True)

@@ -12,24 +12,16 @@ from typing import Protocol, TypeVar
 import numpy as np
 import polars as pl
 
-from clamor.brand import Brand
 from clamor.cluster.parts import Huge, choose_teachers, find_lessons, hear_part, place_part
 from clamor.cluster.sample import Survey, find_topics
-from clamor.cluster.shelf import MemoryShelf
-from clamor.cluster.sizes import Sizes, in_share
 from clamor.cluster.stretches import find_stories, stretches_of
-from clamor.intake import Brief
 from clamor.pipeline import Findings, conclude
-from clamor.threads import one_blas_thread
 from clamor.trends.priority import CONTENT, LEANS
 from clamor.trends.ranking import alerts_of
-from clamor.workspace.admit import digests
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
-# Of a huge brand's time, roughly.
-SHARES = {"encoding": 0.45, "bursts": 0.3, "topics": 0.1, "placing": 0.15}
 # What only priority and ranking need. A report holds several copies of the posts, so every column counts.
 SPENT = (*CONTENT, *LEANS, "likeliest", "alarm", "labelled", "in_input")
 
@@ -71,30 +63,3 @@ def conclude_parts(huge: Huge, parts: list[int], survey: Survey, without: Sequen
     ]
     found = conclude(huge.name, posts, alerts_of(bursting, bursts), survey.accuracy, huge.brief.zone)
     return replace(found, posts=found.posts.drop(SPENT))
-
-
-def shelved(brand: Brand, brief: Brief, sizes: Sizes) -> Huge:
-    """A brand in memory, for `analyze_huge`. It holds the only copy of its rows, once the brand is let go."""
-    shelf = MemoryShelf()
-    digest = pl.concat(digests(some["wording"]) for some in brand.posts.iter_slices(sizes.part))
-    shelf.put("rows", 0, brand.posts.hstack(brand.labels).with_columns(digest=pl.when("in_input").then(digest)))
-
-    def rows(share: tuple[int, int] | None) -> pl.DataFrame:
-        return shelf.tables["rows", 0].filter(~pl.col("in_input") | (in_share("digest", *share) if share else False))
-
-    size, has_labels = int(brand.posts["in_input"].sum()), any(column.count() for column in brand.labels)
-    return Huge(brand.name, size, rows, has_labels, brief, sizes, shelf)
-
-
-def analyze_huge(huge: Huge, advance: Callable[[float], None]) -> Findings:
-    """What `analyze_brand` gives, one part at a time. `advance` is told each share of the work that is done."""
-
-    def each(step: str, work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
-        results = []
-        for piece in pieces:
-            results.append(work(piece))
-            advance(SHARES.get(step, 0) / len(pieces))
-        return results
-
-    with one_blas_thread():
-        return conclude_parts(huge, *answer_parts(huge, each))

@@ -1,4 +1,4 @@
-"""A whole analysis on a cluster. Posts go from step to step through files, and only summaries reach the client."""
+"""Every brand analysed by the workers. Posts pass between steps in files, and only summaries reach the client."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -79,7 +79,7 @@ def _analyze_bundle(draft: Draft, brief: Brief, bundle: tuple[int, Store]) -> Ou
     number, store = bundle
     posts = store.posts().select(store.columns).collect()
     brands = list(brands_of(table_of(worded(posts), store.matches)))
-    findings = map_brands(brief.analyze, brands, lambda step, done: None)
+    findings = map_brands(brief.analyze, brands)
     _write(draft, number, with_answers(posts, (found.posts for found in findings)))
     return Outcome.of(findings)
 

@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from clamor.brand import Brand
-from clamor.classify.aside import set_aside
+from clamor.classify.aside import left_out
 from clamor.classify.learn import ANCHORS
 from clamor.cluster.shelf import Shelf
 from clamor.cluster.sizes import Sizes, in_share
 from clamor.encode.packed import pack
 from clamor.intake import Brief
 from clamor.pipeline import OURS, classify_posts
-from clamor.posts import LABEL, POST
+from clamor.posts import IS_LABELLED, LABEL, POST
 from clamor.topics.describe import describe_known
 from clamor.topics.known import Known
 from clamor.trends.priority import CONTENT, leans_of
@@ -25,7 +25,6 @@ from clamor.trends.priority import CONTENT, leans_of
 ANSWERED = ("own", "relevant", "promo", "sentiment", "complaint", "set_aside", *CONTENT)
 POSTS_PER_MARK = 50  # one counted post in so many tells the others when the brand was busy
 LOUD = 0.1  # the share of the sample that goes to the most repeated voices, which may be topics on their own
-IS_LABELLED = pl.any_horizontal(pl.col(*LABEL).is_not_null())
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Huge:
 
     def classify(self, brand: Brand) -> pl.DataFrame:
         posts = classify_posts(brand, {**OURS, **self.brief.method}, self.brief.own)
-        return posts.with_columns(set_aside=pl.when("in_input").then(set_aside()).otherwise(pl.lit("only teaches")))
+        return posts.with_columns(set_aside=left_out())
 
     def posts(self, part: int) -> pl.DataFrame:
         return self.rows((part, len(self.parts))).filter("in_input")

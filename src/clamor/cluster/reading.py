@@ -16,19 +16,18 @@ from clamor.cluster.folder import Draft
 from clamor.cluster.scheduler import Workers
 from clamor.cluster.shelf import Shelf
 from clamor.cluster.sizes import in_share
+from clamor.digests import digests
 from clamor.intake import NO_BRAND_NOTE, name_labels
 from clamor.labels import Matches, match_labels
 from clamor.posts import NO_BRAND, POST, InputError
 from clamor.read import Reading, ReadOptions, Sources, one_spelling, read_labels
-from clamor.read.columns import check_chosen
 from clamor.read.identity import merge_repeats, separate_texts
 from clamor.read.inputs import files_in, is_data
-from clamor.read.reading import _about_passed, _read_table, _stacked
+from clamor.read.reading import about_repeats, read_rows
 from clamor.read.replab import ENTITY
-from clamor.read.table import REJECT, NotPostsError, counted, distinct_names
-from clamor.read.tables import each_table, load_tables
+from clamor.read.table import REJECT, NotPostsError, counted, distinct_names, stacked
+from clamor.read.tables import about_passed, load_tables
 from clamor.voices import wording
-from clamor.workspace.admit import digests
 from clamor.write import write_table
 
 # The input's names are stripped, so none of them can be these.
@@ -115,7 +114,7 @@ def read_parts(
         why = f" Rejected {counted(rejected, 'row')}." if rejected else ""
         raise InputError(" ".join([f"No posts in {counted(len(parts), 'file')}.{why}", *passed[-3:]]))
 
-    columns, buckets = _stacked([tally.columns for tally in files.values()]), -(-rows // bucket)
+    columns, buckets = stacked([tally.columns for tally in files.values()]), -(-rows // bucket)
     period = options.period() if options.since or options.until else None  # once, since an age depends on the clock
     merge = Merge(draft.shelf, list(files), columns, _spellings(_counts(files.values())), period, given, buckets)
     merged = workers.each("merging", merge, range(buckets))
@@ -125,7 +124,10 @@ def read_parts(
 
     notes = list(dict.fromkeys(note for tally in files.values() for note in tally.notes))
     notes[NOTES:] = [f"And {counted(len(notes) - NOTES, 'more note')} on files."] if len(notes) > NOTES else []
-    notes += _about_passed(passed) + _about(merged)
+    notes += about_passed(passed)
+    notes += about_repeats(sum(tally.separated for tally in merged), sum(tally.merged for tally in merged))
+    if left_out := sum(tally.left_out for tally in merged):
+        notes.append(f"--since and --until left out {counted(left_out, 'post')}.")
     notes += [f"Rejected {counted(rejected, 'row')}, which are in {draft.out / 'rejects'}."] * bool(rejected)
     notes += [NO_BRAND_NOTE] * (list(brands) == [NO_BRAND])
     matches = None
@@ -140,21 +142,18 @@ def read_parts(
 def _read_part(draft: Draft, options: ReadOptions, part: Part) -> Tally | str:
     """Or why the file was passed over."""
     try:
-        tables, passed = load_tables(part.path, options)
-        check_chosen(tables, options.columns, POST)
-        readings = each_table(tables, lambda table: _read_table(table, options, labelled=False), passed)
+        reading = read_rows(*load_tables(part.path, options), options)
     except NotPostsError as error:
         if not part.passable:
             raise
         return str(error)
-    rows, rejects = _stacked([each.posts for each in readings]), pl.concat(each.rejects for each in readings)
+    rows, rejects = reading.posts, reading.rejects
     if len(rejects):
         write_table(rejects, draft.part("rejects", part.number, "csv"))
     # An id that was made for a second text goes where the id that it was made from does.
     key = rows.select(pl.col("brand").str.to_lowercase() + "\x1f" + pl.col("id").str.replace("(?s)~.*", ""))
     draft.shelf.put("rows", part.number, rows.with_columns(digests(key.to_series()).alias(KEY)).sort(KEY))
-    notes = [note for each in readings for note in each.notes] + _about_passed(passed)
-    return Tally(rows.clear(), rows["brand"].value_counts(), notes, rejected=len(rejects))
+    return Tally(rows.clear(), rows["brand"].value_counts(), reading.notes, rejected=len(rejects))
 
 
 @dataclass(frozen=True)
@@ -172,7 +171,7 @@ class Merge:
     def __call__(self, bucket: int) -> Tally:
         share = in_share(KEY, bucket, self.buckets)
         slices = pl.collect_all(self.shelf.scan("rows", [file]).filter(share).drop(KEY) for file in self.files)
-        rows = _stacked([self.columns, *slices]).with_columns(pl.col("brand").replace(self.spellings))
+        rows = stacked([self.columns, *slices]).with_columns(pl.col("brand").replace(self.spellings))
         rows, separated = separate_texts(rows)
         if not separated:  # every bucket needs the same columns
             rows = rows.with_columns(pl.lit(None, pl.String).alias(distinct_names(["input_id"], rows.columns)[0]))
@@ -212,12 +211,3 @@ def _spellings(counts: pl.DataFrame) -> dict[str, str]:
     rank = pl.col("count").rank("dense").over(pl.col("brand").str.to_lowercase())
     names = counts.select(pl.col("brand").repeat_by(rank).explode(empty_as_null=False)).to_series()
     return {name: usual for name, usual in zip(names, one_spelling(names), strict=True) if name != usual}
-
-
-def _about(merged: list[Tally]) -> list[str]:
-    notes = {
-        "{} shared an id with a different text, and got ids of their own.": sum(each.separated for each in merged),
-        "Merged {} that repeated a post's id and text.": sum(each.merged for each in merged),
-        "--since and --until left out {}.": sum(each.left_out for each in merged),
-    }
-    return [note.format(counted(count, "row")) for note, count in notes.items() if count]

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from uuid import uuid4
 
 from clamor.encode.packed import model_version
-from clamor.intake import Progress
 from clamor.posts import InputError
+from clamor.progress import Progress
 from clamor.threads import one_blas_thread
 
 Piece = TypeVar("Piece")

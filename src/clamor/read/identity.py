@@ -1,10 +1,9 @@
 """Which rows are one post, and what each post's id is. Nothing here depends on the order of the rows."""
 
-from hashlib import blake2b
-
 import polars as pl
 
 from clamor.cells import as_text
+from clamor.digests import hex_digests
 from clamor.read.columns import filled
 from clamor.read.table import distinct_names
 
@@ -34,7 +33,7 @@ def with_made_ids(posts: pl.DataFrame) -> pl.DataFrame:
     rows = posts.with_row_index(_ROW).filter(pl.col("id").is_null())
     parts = [pl.col("created_at").dt.epoch("us"), *map(pl.col, ("source", "author", "url", "text"))]
     content = pl.concat_str([part.cast(pl.String).fill_null("") for part in parts], separator="\x1f")
-    rows = rows.with_columns(id="post-" + _digests(rows.select(content).to_series(), 8))
+    rows = rows.with_columns(id="post-" + hex_digests(rows.select(content).to_series(), 8))
     is_repeated = pl.len().over(_KEY) > 1
     occurrence = pl.int_range(1, pl.len() + 1).over(_KEY)
     repeated = _in_order_of_content(rows.filter(is_repeated)).with_columns(
@@ -60,7 +59,7 @@ def separate_texts(posts: pl.DataFrame) -> tuple[pl.DataFrame, int]:
 
 def id_for_text(ids: pl.Series, texts: pl.Series) -> pl.Series:
     """The id of a post whose own is taken by another text."""
-    return ids + "~" + _digests(texts, 5)
+    return ids + "~" + hex_digests(texts, 5)
 
 
 def merge_repeats(posts: pl.DataFrame) -> pl.DataFrame:
@@ -84,12 +83,6 @@ def _has_repeats(posts: pl.DataFrame) -> bool:
 def _in_order_of_content(rows: pl.DataFrame) -> pl.DataFrame:
     keys = [pl.lit(as_text(rows[name])).alias(name) for name in sorted(rows.columns) if name not in (_ROW, "text")]
     return rows.sort(keys, nulls_last=True, maintain_order=True)
-
-
-def _digests(texts: pl.Series, size: int) -> pl.Series:
-    """Unlike Polars's own hash, this one is the same in every version."""
-    digests = [blake2b(text, digest_size=size).hexdigest() for text in texts.cast(pl.Binary).to_list()]
-    return pl.Series(digests, dtype=pl.String)
 
 
 def one_spelling(names: pl.Series) -> pl.Series:

@@ -46,6 +46,10 @@ class File:
     passable: bool = False
 
 
+def each_source(sources: Sources) -> Sequence[Source]:
+    return sources if isinstance(sources, Sequence) and not isinstance(sources, str | bytes) else [sources]
+
+
 def open_files(source: str | os.PathLike[str]) -> Iterator[File]:
     """The files at a path, unpacked. `-` is standard input."""
     try:

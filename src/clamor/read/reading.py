@@ -15,8 +15,8 @@ from clamor.read.inputs import Sources
 from clamor.read.labels import require_labels
 from clamor.read.options import ReadOptions
 from clamor.read.spellings import read_label_columns
-from clamor.read.table import Table, counted
-from clamor.read.tables import each_table, load_tables
+from clamor.read.table import Table, counted, stacked
+from clamor.read.tables import about_passed, each_table, load_tables
 
 _REJECTS_SHOWN = 3
 
@@ -40,25 +40,34 @@ def read_labelled(sources: Sources, options: ReadOptions = ReadOptions()) -> Rea
     return _read(sources, options, labelled=True)
 
 
-def _read(sources: Sources, options: ReadOptions, labelled: bool) -> Reading:
-    tables, passed = load_tables(sources, options)
+def read_rows(tables: list[Table], passed: list[str], options: ReadOptions, labelled: bool = False) -> Reading:
+    """What `load_tables` gave, as the fields of posts. Rows that share an id are not yet separated or merged."""
     check_chosen(tables, options.columns, [*POST, *LABEL, "split"] if labelled else POST)
     parts = each_table(tables, lambda table: _read_table(table, options, labelled), passed)
-    rows = _stacked([part.posts for part in parts])
-    rejects = pl.concat(part.rejects for part in parts)
+    notes = [note for part in parts for note in part.notes] + about_passed(passed)
+    return Reading(stacked([part.posts for part in parts]), pl.concat(part.rejects for part in parts), notes)
+
+
+def about_repeats(separated: int, merged: int) -> list[str]:
+    notes = {
+        "{} shared an id with a different text, and got ids of their own.": separated,
+        "Merged {} that repeated a post's id and text.": merged,
+    }
+    return [note.format(counted(count, "row")) for note, count in notes.items() if count]
+
+
+def _read(sources: Sources, options: ReadOptions, labelled: bool) -> Reading:
+    tables, passed = load_tables(sources, options)
+    read = read_rows(tables, passed, options, labelled)
+    rows, rejects = read.posts, read.rejects
     if rows.is_empty():
         why = f" {_about_rejects(rejects)}" if rejects.height else ""
         raise InputError(f"{', '.join(table.name for table in tables[:5])}: no posts.{why}")
 
-    notes = [note for part in parts for note in part.notes] + _about_passed(passed)
-    if rejects.height:
-        notes.append(_about_rejects(rejects))
+    notes = [*read.notes, _about_rejects(rejects)] if rejects.height else read.notes
     rows, separated = separate_texts(rows.with_columns(one_spelling(rows["brand"])))
-    if separated:
-        notes.append(f"{counted(separated, 'row')} shared an id with a different text, and got ids of their own.")
     posts = merge_repeats(rows)
-    if repeats := rows.height - posts.height:
-        notes.append(f"Merged {counted(repeats, 'row')} that repeated a post's id and text.")
+    notes += about_repeats(separated, rows.height - posts.height)
     posts, period_notes = _in_period(posts, options)
     return Reading(posts.rechunk(), rejects, list(dict.fromkeys(notes + period_notes)))
 
@@ -74,14 +83,6 @@ def _read_table(table: Table, options: ReadOptions, labelled: bool) -> Reading:
         labels = read_label_columns(table, label_columns)
         posts = posts.select(*POST, *labels, pl.exclude(*POST, *labels.columns))
     return Reading(with_made_ids(posts), rejects, [_about_table(table, found | label_columns), *table.notes, *notes])
-
-
-def _stacked(parts: list[pl.DataFrame]) -> pl.DataFrame:
-    """One table after another. A column whose type differs between them becomes text."""
-    kinds: dict[str, pl.DataType] = {}
-    mixed = {name for part in parts for name, kind in part.schema.items() if kinds.setdefault(name, kind) != kind}
-    alike = [part.with_columns(as_text(part[name]) for name in mixed.intersection(part.columns)) for part in parts]
-    return pl.concat(alike, how="diagonal")
 
 
 def _in_period(posts: pl.DataFrame, options: ReadOptions) -> tuple[pl.DataFrame, list[str]]:
@@ -112,11 +113,6 @@ def _about_table(table: Table, found: Mapping[str, str]) -> str:
         if rows[name].str.contains(" ").any() and not rows[name].equals(rows[found["text"]])
     ]
     return f"{note} The text could also be {listed(rivals)}; choose with --column text=NAME." if rivals else note
-
-
-def _about_passed(passed: list[str]) -> list[str]:
-    more = [f"Passed over {counted(len(passed) - 10, 'more file')} without posts."] if len(passed) > 10 else []
-    return [f"Passed over {reason}" for reason in passed[:10]] + more
 
 
 def _about_rejects(rejects: pl.DataFrame) -> str:

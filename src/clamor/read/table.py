@@ -63,6 +63,14 @@ def numbered(rows: pl.DataFrame, places: Iterable[int] | None = None) -> pl.Data
     return rows.with_columns(numbers.alias(PLACE))
 
 
+def stacked(parts: list[pl.DataFrame]) -> pl.DataFrame:
+    """One table after another. A column whose type differs between them becomes text."""
+    kinds: dict[str, pl.DataType] = {}
+    mixed = {name for part in parts for name, kind in part.schema.items() if kinds.setdefault(name, kind) != kind}
+    alike = [part.with_columns(as_text(part[name]) for name in mixed.intersection(part.columns)) for part in parts]
+    return pl.concat(alike, how="diagonal")
+
+
 def distinct_names(names: Iterable[str | None], taken: Iterable[str] = ()) -> list[str]:
     """Names without padding. A blank one becomes `column_3`, and a repeated one `name_2`."""
     used, distinct = set(taken), []

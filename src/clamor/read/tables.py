@@ -1,7 +1,7 @@
 """Sources of any kind as tables."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -10,16 +10,16 @@ from clamor.read import replab
 from clamor.read.exporters import with_our_columns
 from clamor.read.formats import parse
 from clamor.read.formats.frames import frame_table
-from clamor.read.inputs import Sources, open_files
+from clamor.read.inputs import Sources, each_source, open_files
 from clamor.read.options import ReadOptions
-from clamor.read.table import NotPostsError, Table
+from clamor.read.table import NotPostsError, Table, counted
 
 T = TypeVar("T")
 
 
 def load_tables(sources: Sources, options: ReadOptions) -> tuple[list[Table], list[str]]:
     """The sources' tables in order, and why each file that has none was passed over."""
-    several = sources if isinstance(sources, Sequence) and not isinstance(sources, str | bytes) else [sources]
+    several = each_source(sources)
     tables: list[Table] = []
     passed: list[str] = []
     layout = replab.Layout()
@@ -55,3 +55,8 @@ def each_table(tables: list[Table], read: Callable[[Table], T], passed: list[str
     if not results:
         raise InputError(" ".join(["Nothing to read.", *passed[-3:]]))
     return results
+
+
+def about_passed(passed: list[str]) -> list[str]:
+    more = [f"Passed over {counted(len(passed) - 10, 'more file')} without posts."] if len(passed) > 10 else []
+    return [f"Passed over {reason}" for reason in passed[:10]] + more

@@ -1,6 +1,6 @@
 """Every method that a labelled table allows, on the same folds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -13,6 +13,7 @@ from clamor.classic.methods import WITH_REPLIES, allowed_methods
 from clamor.classic.replies import parents
 from clamor.pipeline import OURS
 from clamor.posts import LABEL, POST, InputError
+from clamor.progress import Progress, untold
 from clamor.scoring.classes import class_table, subtrend_table
 from clamor.scoring.trials import Trial, run_trial
 from clamor.scoring.validation import FOLDS, TOPIC_FOLDS, Fold, folds_for, has_split
@@ -20,8 +21,6 @@ from clamor.scoring.validation import FOLDS, TOPIC_FOLDS, Fold, folds_for, has_s
 OURS_NAME, OURS_WITH_TOPICS = "clamor", "clamor-with-labels"
 MEASURES = ("reliability", "sensitivity", "f_rs", "accuracy", "macro_f1", "macro_recall", "ami", "largest_topic")
 _SCORES = pl.Schema({"task": pl.String, "method": pl.String} | dict.fromkeys([*MEASURES, "seconds"], pl.Float64))
-
-Progress = Callable[[str, float], None]
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,7 +33,7 @@ class Results:
     notes: Sequence[str]
 
 
-def compare_methods(posts: pl.DataFrame, progress: Progress = lambda step, done: None) -> Results:
+def compare_methods(posts: pl.DataFrame, progress: Progress = untold) -> Results:
     """`posts` has the columns of `POST`, some of `LABEL`, and perhaps `split`."""
     posts = pl.concat([pl.DataFrame(schema={**POST, **LABEL}), posts], how="diagonal")
     by_split = has_split(posts)

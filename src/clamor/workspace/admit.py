@@ -1,11 +1,11 @@
 """Storing posts, each once, to be answered by the next update."""
 
 from collections.abc import Sequence
-from hashlib import blake2b
 
 import polars as pl
 
 from clamor.cells import as_text
+from clamor.digests import digests
 from clamor.labels import UNMISTAKABLE_ID
 from clamor.posts import NO_BRAND, POST
 from clamor.query import matches
@@ -19,12 +19,6 @@ from clamor.workspace.settings import Settings
 _STORED = {"number": pl.Int64(), **POST}
 _COUNTS = ("followers", "reposts", "likes")
 _FACTS = [name for name in POST if name not in ("brand", "id", "text", *_COUNTS)]
-
-
-def digests(texts: pl.Series) -> pl.Series:
-    """A number for each text that is the same in every version of every library."""
-    hashed = b"".join(blake2b(text, digest_size=8).digest() for text in texts.cast(pl.Binary).to_list())
-    return pl.Series("digest", memoryview(hashed).cast("q").tolist(), pl.Int64)
 
 
 def wording_digests(texts: pl.Series) -> pl.Series:

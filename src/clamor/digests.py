@@ -1,0 +1,20 @@
+"""Digests of texts. Unlike Polars's own hash they are the same in every version, so they can be stored."""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+
+import polars as pl
+
+
+def digests(texts: pl.Series) -> pl.Series:
+    """A number for each text."""
+    return pl.Series("digest", memoryview(b"".join(_hashed(texts, 8))).cast("q").tolist(), pl.Int64)
+
+
+def hex_digests(texts: pl.Series, size: int) -> pl.Series:
+    """`size` bytes for each text, spelled out."""
+    return pl.Series([digest.hex() for digest in _hashed(texts, size)], dtype=pl.String)
+
+
+def _hashed(texts: pl.Series, size: int) -> Iterator[bytes]:
+    return (blake2b(text, digest_size=size).digest() for text in texts.cast(pl.Binary).to_list())
