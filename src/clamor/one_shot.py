@@ -89,6 +89,7 @@ def _stages(method: str, query: str | None, brands: list[Brand]) -> Method:
         stages = method_named(method, labelled.filter(IS_LABELLED))
     if query is None:
         return stages
+    matches(query, pl.Series([""]))  # so that a mistake in it shows before any work is done
     relevant = stages.get("relevant", OURS["relevant"])
     return {**stages, "relevant": lambda brand: matches(query, brand.posts["text"]) & relevant(brand)}
 

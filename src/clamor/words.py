@@ -73,7 +73,27 @@ def split_words(texts: pl.Series) -> Words:
     """Cut texts into words, links, mentions, emoji and punctuation."""
     cut = texts.to_frame("text").lazy().select(plain(pl.col("text")).str.extract_all(_WORD))
     lists = cut.collect(engine="streaming").to_series()
-    words = lists.explode(empty_as_null=False)
+    return _numbered(lists.explode(empty_as_null=False), lists.list.len().to_numpy())
+
+
+def with_whole_figures(words: Words) -> Words:
+    """`$1.5M`, `10,000` and `9:30` as one word each, for showing. The model was trained on them in pieces."""
+    before, mark, after = (
+        words.forms.str.contains(pattern).to_numpy()[words.ids] for pattern in (r"^\$?\d{1,3}$", "^[.,:]$", r"^\d")
+    )
+    text = words.text_of_word
+    marks = np.flatnonzero(before[:-2] & mark[1:-1] & after[2:] & (text[:-2] == text[2:])) + 1
+    if not len(marks):
+        return words
+    opens = np.ones(len(text), bool)
+    opens[marks] = opens[marks + 1] = False
+    pieces = np.union1d(marks - 1, np.flatnonzero(~opens))
+    table = pl.DataFrame({"word": np.cumsum(opens)[pieces] - 1, "form": words.forms.gather(words.ids[pieces])})
+    figures = table.group_by("word", maintain_order=True).agg(pl.col("form").str.join(""))
+    whole = words.forms.gather(words.ids[opens]).scatter(figures["word"], figures["form"])
+    return _numbered(whole, np.bincount(text[opens], minlength=len(words)))
+
+
+def _numbered(words: pl.Series, lengths: Ints) -> Words:
     forms = words.unique().sort()
-    ids = words.cast(pl.Enum(forms)).to_physical().cast(pl.Int32).to_numpy()
-    return Words(forms, ids, offsets_of(lists.list.len().to_numpy()))
+    return Words(forms, words.cast(pl.Enum(forms)).to_physical().cast(pl.Int32).to_numpy(), offsets_of(lengths))

@@ -74,3 +74,10 @@ def test_help_lists_the_methods_and_loads_no_engine():
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert all(name in printed for name in METHOD_NAMES)
     assert {"polars", "numpy", "onnxruntime"}.isdisjoint(printed.split())
+
+
+def test_a_column_can_be_said_not_to_exist(tmp_path):
+    (tmp_path / "in.csv").write_text("brand,text\nKettles,good morning\n")
+    result = run("analyze", tmp_path / "in.csv", "--column", "brand=", "--brand", "Acme", "--out", tmp_path / "out")
+    assert result.exit_code == 0
+    assert (tmp_path / "out/posts.csv").read_text().splitlines()[1].startswith("Acme,")

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 
+import polars as pl
 import pytest
 import xlsxwriter
 from hypothesis import HealthCheck, given, settings
@@ -90,6 +91,7 @@ def test_a_long_post_is_fine_and_an_endless_one_is_a_reject(save):
         ("a.csv", lambda: "text\n" + "a" * (limits.LINE_LENGTH + 1), "line 2: .* characters in a line"),
         ("a.csv", lambda: "text" + ",c" * limits.COLUMNS + "\na" + ",1" * limits.COLUMNS, "columns"),
         ("a.json", lambda: "".join(f'{{"text": "a", "k{key}": 1}}\n' for key in range(limits.COLUMNS)), "columns"),
+        ("a.csv", lambda: "text" + ",c" * 1500 + "\n" + "a\n" * 30_000, "cells"),
         ("a.json", lambda: '{"a":' * 200 + "1" + "}" * 200, "nesting"),
         ("a.json", lambda: "[" * 100_000, "nesting"),
     ],
@@ -97,6 +99,21 @@ def test_a_long_post_is_fine_and_an_endless_one_is_a_reject(save):
 def test_input_past_a_limit_is_refused(save, name, content, limit):
     with pytest.raises(InputError, match=limit):
         read_posts(save(content(), name))
+
+
+@pytest.mark.parametrize("value", ['"' + "a" * 1100 + '"', '"' + "a" * 5000 + '"', "[" + "[]," * 5000 + "1]"])
+def test_a_json_value_past_the_limit_is_refused_but_a_longer_array_of_posts_is_read(save, monkeypatch, value):
+    monkeypatch.setattr(limits, "JSON_RECORD_LENGTH", 1000)
+    posts = [f'{{"text": "post {number}"}}' for number in range(500)]
+    assert len(read_posts(save(f"[{','.join(posts)}]", "a.json")).posts) == 500
+    with pytest.raises(InputError, match=r"line 2: .* characters in one JSON value"):
+        read_posts(save(f'{posts[0]}\n{{"text": "a", "more": {value}}}\n{posts[1]}\n', "a.jsonl"))
+
+
+def test_a_small_parquet_file_of_endless_repeats_is_refused(tmp_path):
+    pl.select(text=pl.repeat("a b " * 20_000, 30_000, dtype=pl.Categorical)).write_parquet(tmp_path / "a.parquet")
+    with pytest.raises(InputError, match="MB unpacked"):
+        read_posts(tmp_path / "a.parquet")
 
 
 def test_an_archive_that_unpacks_out_of_all_proportion_is_refused(save, monkeypatch):

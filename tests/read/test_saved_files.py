@@ -7,6 +7,7 @@ import pytest
 import xlsxwriter
 from polars.testing import assert_frame_equal
 
+from clamor.posts import InputError
 from clamor.read import read_posts
 
 ROWS = [
@@ -114,8 +115,47 @@ def test_an_unreadable_count_is_blank_named_and_kept(save):
     assert "line 3: “many”" in reading.notes[-1]
 
 
-def test_rows_that_two_stray_quotes_joined_are_pointed_out(save):
-    assert (
-        "line 2: a cell seems to hold other rows"
-        in read_posts(save('id,text\n1,"he said\n2,fine\n3,it is 12"\n')).notes[-1]
-    )
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,text\n1,"he said\n2,fine, thanks\n3,it is 12"\n4,last\n',
+        'id,text\n1,"he said\n2,it is 12"\n4,last\n',
+        'author;text;likes\r\nana;"he said;0\r\nbob;it is 12";3\r\neva;last;1\r\n',
+    ],
+)
+def test_rows_that_two_stray_quotes_join_are_rejected_rather_than_read_as_one_post(save, content):
+    reading = read_posts(save(content))
+    assert reading.posts["text"].to_list() == ["last"]
+    [(_, place, cause, saved)] = reading.rejects.rows()
+    assert (place, "stray quotes" in cause, "he said" in saved, "it is 12" in saved) == ("line 2", True, True, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Wow\n5,000 people", "hola\nque tal,bien", "a, b\n2, c\n3, d", "ends\n", "Prices\nBolt $36,975\nLeaf $27,150"],
+)
+def test_a_post_of_several_lines_with_commas_stays_one_post(save, text):
+    assert read_posts(save(f'id,text\n1,"{text}"\n')).posts["text"].to_list() == [text]
+
+
+@pytest.mark.parametrize("text", ["¿Dónde está mi envío? Pésimo", "never again ❤️"])
+def test_utf_8_with_a_damaged_byte_is_refused_rather_than_garbled_or_passed_over(save, text):
+    save("id,text\n9,a sound file\n", "other.csv")
+    path = save(f"id,text\n1,{text}\n".encode() + b"2,caf\xe9 solo\n")
+    with pytest.raises(InputError, match=r"posts\.csv: .* save it again as UTF-8"):
+        read_posts(path.parent)
+
+
+def test_a_table_that_was_split_into_a_folder_for_each_brand_keeps_its_brands(save):
+    save("id,text\n1,one post\n", "brand=Acme%20Air/part-0.csv")
+    path = save("id,text\n1,another post\n", "brand=Zumbika/part-0.csv")
+    assert read_posts(path.parents[1]).posts["brand"].to_list() == ["Acme Air", "Zumbika"]
+
+
+def test_a_clusters_results_stand_for_their_posts_and_are_left_out_of_the_folder_around_them(save):
+    beside = save("text\nan input\n")
+    for name in ("topics", "alerts", "rejects/part-00000"):
+        save("brand,reason\nAcme,It reads as bad news for the brand.\n", f"results/{name}.csv")
+    pl.DataFrame({"text": ["a result"]}).write_parquet(save("", "results/posts/part-00000.parquet"))
+    assert read_posts(beside.parent / "results").posts["text"].to_list() == ["a result"]
+    assert read_posts(beside.parent).posts["text"].to_list() == ["an input"]

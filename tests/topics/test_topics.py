@@ -129,3 +129,10 @@ def test_unrelated_posts_in_other_scripts_are_no_topic(example):
 def test_a_wordless_topic_is_named_when_it_is_the_only_one(answers):
     assert answers("@acme why?", "@acme why?", "My parcel never arrived")["topic_name"][0]
     assert answers("https://t.co/x")["theme"][0]
+
+
+def test_a_figure_in_a_name_is_whole(example):
+    ends = ["today", "at last", "I hear", "wow", "they say", "finally", "good", "ouch", "really", "well well"]
+    fined = pl.DataFrame({"text": [f"Fined $1.5M, {end}" for end in ends]})
+    posts = clamor.analyze(pl.concat([fined, example.select("text").head(200)]), brand="Zumbika").posts
+    assert "$1.5M" in posts["topic_name"][0]

@@ -93,4 +93,5 @@ def summarise(analysis: "Analysis", out: Path, reported: bool = True) -> None:
         level = locale.label(topic["priority"]), STYLES[topic["priority"]]
         screen.print(Text.assemble(level, "  ", (options.printable(name), "bold")))
         screen.print(Padding(topic["reason"], (0, 0, 1, 2), expand=False))
-    screen.print(locale.say("Report: {path}", path=out / "report.html" if reported else out), soft_wrap=True)
+    report = locale.say("Report: {path}", path=out / "report.html")
+    screen.print(report if reported else locale.say("Tables: {path}", path=out), soft_wrap=True)

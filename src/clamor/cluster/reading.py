@@ -128,7 +128,7 @@ def read_parts(
     notes += about_repeats(sum(tally.separated for tally in merged), sum(tally.merged for tally in merged))
     if left_out := sum(tally.left_out for tally in merged):
         notes.append(f"--since and --until left out {counted(left_out, 'post')}.")
-    notes += [f"Rejected {counted(rejected, 'row')}, which are in {draft.out / 'rejects'}."] * bool(rejected)
+    notes += [f"Rejected {counted(rejected, 'row')}. The causes are in {draft.out / 'rejects'}."] * bool(rejected)
     notes += [NO_BRAND_NOTE] * (list(brands) == [NO_BRAND])
     matches = None
     if given is not None:

@@ -66,20 +66,24 @@ def open_files(source: str | os.PathLike[str]) -> Iterator[File]:
 
 def files_in(folder: Path) -> Iterator[Path]:
     """A report's folder stands for its posts, and is left out of the folder around it."""
-    if _is_report(folder):
-        yield folder / "posts.parquet"
+    if posts := _reported(folder):
+        yield from posts
         return
     for path in sorted(folder.iterdir()):
         if _is_hidden(path.name):
             continue
         if path.is_file():
             yield path
-        elif path.is_dir() and not path.is_symlink() and not _is_report(path):
+        elif path.is_dir() and not path.is_symlink() and not _reported(path):
             yield from files_in(path)
 
 
-def _is_report(folder: Path) -> bool:
-    return (folder / "report.html").exists() and (folder / "posts.parquet").exists()
+def _reported(folder: Path) -> list[Path]:
+    """The files of posts in a folder that one machine or a cluster wrote its results to."""
+    if (folder / "report.html").exists() and (folder / "posts.parquet").exists():
+        return [folder / "posts.parquet"]
+    has_tables = (folder / "topics.csv").exists() and (folder / "alerts.csv").exists()
+    return sorted(folder.glob("posts/part-*.parquet")) if has_tables else []
 
 
 def _is_hidden(name: str) -> bool:

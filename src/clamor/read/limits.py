@@ -9,6 +9,7 @@ PACKING_RATIO = 100
 ALWAYS_UNPACKED_BYTES = 200 * MB
 LINES = 20_000_000
 LINE_LENGTH = 4_000_000
+JSON_RECORD_LENGTH = 50_000_000  # it may wrap all of a file's posts, and is parsed whole
 COLUMNS = 2_000
 CELLS = 200_000_000
 SHEET_CELLS = 30_000_000
@@ -22,11 +23,16 @@ def check(where: str, amount: int, limit: int, what: str) -> None:
         raise InputError(f"{where}: more than {limit:,} {what}, which is the limit.")
 
 
-def check_shape(where: str, rows: int, columns: int) -> None:
+def check_shape(where: str, rows: int, columns: int, cells: int = CELLS) -> None:
     """Refuse a table that is too large, before it is built."""
     check(where, columns, COLUMNS, "columns")
     check(where, rows, LINES, "rows")
-    check(where, rows * columns, CELLS, "cells")
+    check(where, rows * columns, cells, "cells")
+
+
+def cells_for(text: str) -> int:
+    """The most cells of a table in this text. An empty cell takes memory too, though a short row spells none out."""
+    return min(CELLS, max(SHEET_CELLS, 4 * len(text)))
 
 
 def check_lines(name: str, text: str) -> None:

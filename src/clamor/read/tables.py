@@ -3,10 +3,14 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import PurePath
 from typing import TypeVar
+from urllib.parse import unquote
+
+import polars as pl
 
 from clamor.posts import InputError
-from clamor.read import replab
+from clamor.read import names, replab
 from clamor.read.exporters import with_our_columns
 from clamor.read.formats import parse
 from clamor.read.formats.frames import frame_table
@@ -15,6 +19,8 @@ from clamor.read.options import ReadOptions
 from clamor.read.table import NotPostsError, Table, counted
 
 T = TypeVar("T")
+
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 def load_tables(sources: Sources, options: ReadOptions) -> tuple[list[Table], list[str]]:
@@ -31,6 +37,7 @@ def load_tables(sources: Sources, options: ReadOptions) -> tuple[list[Table], li
         for file in open_files(source):
             try:
                 parsed = [replace(table, passable=file.passable) for table in parse(file, options.columns)]
+                parsed = [_with_folders_brand(table, file.path) for table in parsed]
             except NotPostsError as error:
                 if not file.passable:
                     raise
@@ -40,6 +47,19 @@ def load_tables(sources: Sources, options: ReadOptions) -> tuple[list[Table], li
         if len(tables) + len(passed) + len(layout) == before:
             raise InputError(f"{source}: no files in it.")
     return [with_our_columns(table) for table in tables] + layout.tables(), passed
+
+
+def _with_folders_brand(table: Table, path: PurePath) -> Table:
+    """Spark and its like take a column out of the files when they split a table by it, into folders `brand=Acme`."""
+    folders = [part.partition("=") for part in path.parent.parts if "=" in part]
+    brands = [unquote(value) for key, _, value in folders if _names_brand(key) and value != _NO_VALUE]
+    if not brands or any(map(_names_brand, table.columns)):
+        return table
+    return replace(table, rows=table.rows.with_columns(brand=pl.lit(brands[-1])))
+
+
+def _names_brand(name: str) -> bool:
+    return names.rank(name, names.FIELD_NAMES["brand"]) is not None
 
 
 def each_table(tables: list[Table], read: Callable[[Table], T], passed: list[str]) -> list[T]:

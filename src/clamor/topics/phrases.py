@@ -11,7 +11,7 @@ from clamor.language import vague_words
 from clamor.posts import NO_BRAND
 from clamor.terms import is_content, names_brand, stem
 from clamor.voices import Voices
-from clamor.words import fold, unjoin
+from clamor.words import fold, unjoin, with_whole_figures
 
 LONGEST_PHRASE = 4  # words
 CANDIDATES = 10
@@ -58,7 +58,7 @@ def best_phrases(voices: Voices, sample: Ints, groups: Ints, sizes: Ints) -> pl.
 
 def _tokens(voices: Voices, sample: Ints) -> tuple[pl.DataFrame, Ints, Ints]:
     """A table of distinct words, with hashtags taken apart; then, word by word of the sample, its row and its text."""
-    words = voices.words.take(sample)
+    words = with_whole_figures(voices.words.take(sample))
     form, word, folded = pl.col("form"), pl.col("written"), pl.col("folded")
     name = re.sub(r"[\W_]", "", pl.select(fold(pl.lit(voices.brand))).item())
     has_name = names_brand(folded, voices.brand) | (folded.str.contains(name, literal=True) & (len(name) > 3))

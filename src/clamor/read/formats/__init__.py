@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from clamor.posts import InputError
 from clamor.read import limits
 from clamor.read.formats.arff import arff_table, is_arff
 from clamor.read.formats.delimited import delimited_table, find_layout
@@ -15,10 +16,13 @@ from clamor.read.inputs import File
 from clamor.read.table import NotPostsError, Table
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Of the library's measure of mess, and its default. Spanish in UTF-8 scores 0.5 to 1.1 when read as Windows-1252.
+_GARBLED = 0.2
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DOCUMENT = re.compile(r"\s*(?:<\?xml|<!doctype|<html|<head|<body|<svg|%PDF|\{\\rtf)", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _TABLES = (".csv", ".tsv", ".tab", ".dat")
+_SURELY_TEXT = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
 _ACCEPTED = "Posts can be in CSV, TSV, Excel, Parquet, ARFF, JSON or plain text"
 
 
@@ -30,20 +34,25 @@ def parse(file: File, chosen: Mapping[str, str]) -> list[Table]:
         return [parquet_table(file.name, file.data)]
     if file.data.startswith(_WORKBOOKS):
         return workbook_tables(file.name, file.data, chosen)
-    text, encoding = _decoded(file.name, file.data)
-    tables = _text_tables(file.name, file.path.suffix.lower(), text, chosen)
+    suffix = file.path.suffix.lower()
+    text, encoding = _decoded(file.name, suffix, file.data)
+    tables = _text_tables(file.name, suffix, text, chosen)
     notes = [f"{file.name} is not UTF-8, and was read as Windows-1252."] if encoding == "cp1252" else []
     return [replace(table, notes=[*table.notes, *notes]) for table in tables]
 
 
-def _decoded(name: str, data: bytes) -> tuple[str, str]:
+def _decoded(name: str, suffix: str, data: bytes) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
-    # Posts are full of emoji and odd spellings, so the library's test for a messy text is turned off.
+    # Posts are full of emoji and odd spellings, so the library's test for a messy text must not rule out UTF-8.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None:
-        raise NotPostsError(f"{name}: not text in UTF-8, UTF-16 or Windows-1252. {_ACCEPTED}.")
+    if match is None or (match.encoding == "cp1252" and match.chaos > _GARBLED):
+        # A damaged file of posts must not be passed over as if it held none.
+        raise (InputError if suffix in _SURELY_TEXT else NotPostsError)(
+            f"{name}: not text in UTF-8, UTF-16 or Windows-1252. If it holds posts, some of its bytes are damaged or "
+            f"in another encoding: save it again as UTF-8. {_ACCEPTED}."
+        )
     return str(match), match.encoding
 
 

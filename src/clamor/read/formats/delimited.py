@@ -76,7 +76,7 @@ def find_layout(text: str, chosen: Mapping[str, str]) -> Layout:
 
 def delimited_table(name: str, text: str, layout: Layout) -> Table:
     header, start = layout.header, layout.records[layout.header.row].line
-    limits.check_shape(name, text.count("\n"), layout.width)
+    limits.check_shape(name, text.count("\n"), layout.width, limits.cells_for(text))
     if start > 1:
         text = text[sum(map(len, islice(io.StringIO(text, newline=""), start - 1))) :]
     titles = layout.first.cells if header.named else []
@@ -89,7 +89,7 @@ def delimited_table(name: str, text: str, layout: Layout) -> Table:
     grid = None if padded else _by_polars(text, layout)
     if grid is None:
         grid = _by_record(text, layout, padded, broken)
-    grid = grid.slice(int(header.named)).with_columns(pl.col(PLACE) + start - 1)
+    grid = _without_joined(grid.slice(int(header.named)), layout, broken).with_columns(pl.col(PLACE) + start - 1)
     if padded:
         grid = grid.with_columns(pl.col(pl.String).str.strip_chars())
     rows = under_header(grid.with_columns(pl.col(pl.String).replace("", None)), [title.strip() for title in titles])
@@ -98,20 +98,36 @@ def delimited_table(name: str, text: str, layout: Layout) -> Table:
         unescape(rows.drop(PLACE)).with_columns(rows[PLACE]),
         "line",
         [(line + start - 1, cause, raw) for line, cause, raw in broken],
-        about_header(name, header, [record.cells for record in layout.records[: header.row]])
-        + _about_swallowed(name, rows, layout),
+        about_header(name, header, [record.cells for record in layout.records[: header.row]]),
     )
 
 
-def _about_swallowed(name: str, rows: pl.DataFrame, layout: Layout) -> list[str]:
-    """Two stray quotes make the rows between them one cell, within the rules. All we can do is say so."""
+def _without_joined(grid: pl.DataFrame, layout: Layout, broken: list[tuple[int, str, str]]) -> pl.DataFrame:
+    """Two stray quotes make the rows between them one cell, within the rules. Such a record is added to `broken`."""
+    cells = pl.exclude(PLACE)
+    records = grid.filter(pl.any_horizontal(cells.str.contains("\n", literal=True)))
+    if layout.width == 1 or records.is_empty():
+        return grid
+    records = records.select(PLACE, raw=pl.concat_str(cells.fill_null(""), separator=layout.separator))
+    is_row = pl.col("raw").str.extract_all(r"[^\r\n]+").list.eval(_is_row(pl.element(), grid.drop(PLACE), layout))
+    # One comma on one more line shows little, unless an id stands before it.
+    is_clear = (layout.width * is_row.list.len() > 4) | pl.col("raw").str.contains(rf"\n[0-9]+{layout.pattern}\pL")
+    joined = records.filter(is_row.list.all(), is_row.list.len() > 1, is_clear).with_columns(rows=is_row.list.len())
+    broken += [(place, f"{rows:,} rows that two stray quotes join into one", raw) for place, raw, rows in joined.rows()]
+    return grid.filter(~pl.col(PLACE).is_in(joined[PLACE].implode())) if len(joined) else grid
+
+
+def _is_row(line: pl.Expr, grid: pl.DataFrame, layout: Layout) -> pl.Expr:
+    """Whether a line has a row's separators, and begins and ends as rows do. A space follows the commas of prose."""
     mark = layout.pattern
-    first_cell, later_cell = rf"[^\s{mark}]*[0-9][^\s{mark}]*", rf"{mark}(?:[^\s{mark}][^\n{mark}]*)?"
-    row_inside = rf"\n{first_cell}(?:{later_cell}){{{min(layout.width, 6) - 1},}}(?:\n|$)"
-    if layout.width == 1 or rows.width == 1:
-        return []
-    lines = rows.filter(pl.any_horizontal(pl.col(pl.String).str.contains(row_inside)))[PLACE]
-    return [f"{name}, line {line}: a cell seems to hold other rows. Check for a stray quote." for line in lines.head(3)]
+    first, last = (
+        ".*"
+        if column.str.contains(" ").any()
+        else rf"[^\s{mark}]" + ("*" if column.eq("").any() or column.has_nulls() else "+")
+        for column in (grid.to_series(0), grid.to_series(-1))
+    )
+    marks = line.str.count_matches(mark) - line.str.count_matches(f"{mark} ")
+    return (marks == layout.width - 1) & line.str.contains(f"^{first}{mark}") & line.str.contains(f"{mark}{last}$")
 
 
 def _by_polars(text: str, layout: Layout) -> pl.DataFrame | None:

@@ -18,7 +18,17 @@ def parquet_table(name: str, data: bytes) -> Table:
         frame = file.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{name}: a damaged or unfinished Parquet file.") from error
-    return frame_table(frame, name)
+    table = frame_table(frame, name)
+    limits.check(name, sum(map(_text_bytes, table.rows)) // limits.MB, limits.FILE_BYTES // limits.MB, "MB unpacked")
+    return table
+
+
+def _text_bytes(column: pl.Series) -> int:
+    """Parquet keeps a repeated text once, so a tiny file can stand for more than any memory holds."""
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return 0
+    lengths = column.str.len_bytes() if column.dtype == pl.String else column.cat.len_bytes()
+    return int(lengths.cast(pl.Int64).sum())
 
 
 def frame_table(frame: object, name: str) -> Table:

@@ -35,9 +35,9 @@ def json_tables(name: str, text: str, chosen: Mapping[str, str]) -> list[Table]:
     if archive and archive[1] not in ("tweet", "tweets"):
         raise NotPostsError(f"{name}: this part of an X archive has no posts. They are in tweets.js.")
     broken: list[tuple[int, str, str]] = []
-    posts, records = _Columns(name), _Columns(name)
+    posts, records = (_Columns(name, limits.cells_for(text)) for _ in range(2))
     try:
-        values = json_values(text, archive.end() if archive else 0, broken)
+        values = json_values(name, text, archive.end() if archive else 0, broken)
         first = list(islice(values, _LOOKAHEAD))
         alone = len(first) == 1 and text.lstrip()[0] != "["
         # Beside a network's posts, what has no text is an error or a notice. Alone, it is a file of settings.
@@ -75,19 +75,19 @@ def _records(value: object, alone: bool, by_network: bool) -> Iterator[tuple[obj
 class _Columns:
     """Records gathered a column at a time, as text."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, most_cells: int) -> None:
+        self.name, self.most_cells = name, most_cells
         self.places: list[int] = []
         self.cells: dict[str, list[Any]] = {}
 
     def add(self, line: int, record: Record) -> None:
         row = len(self.places)
         self.places.append(line)
-        if row * len(self.cells) > limits.CELLS:
-            limits.check_shape(f"{self.name}, line {line}", row, len(self.cells))
+        if row * len(self.cells) > self.most_cells:
+            limits.check_shape(f"{self.name}, line {line}", row, len(self.cells), self.most_cells)
         for key, value in record.items():
             if key not in self.cells:
-                limits.check_shape(f"{self.name}, line {line}", row, len(self.cells) + 1)
+                limits.check_shape(f"{self.name}, line {line}", row, len(self.cells) + 1, self.most_cells)
                 self.cells[key] = []
             column = self.cells[key]
             if len(column) < row:
@@ -96,7 +96,7 @@ class _Columns:
 
     def table(self, by_line: bool) -> Table:
         height = len(self.places)
-        limits.check_shape(self.name, height, len(self.cells))
+        limits.check_shape(self.name, height, len(self.cells), self.most_cells)
         titles = distinct_names(map(value_as_text, self.cells))
         columns = [
             _strings(title, cells + [None] * (height - len(cells)))
