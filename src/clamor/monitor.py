@@ -14,7 +14,7 @@ from clamor.analysis import Analysis, Format
 from clamor.intake import labels_for
 from clamor.language.catalogue import Language, check_language
 from clamor.posts import POST, InputError
-from clamor.progress import Progress
+from clamor.progress import Progress, untold
 from clamor.read import Reading, ReadOptions, Sources, read_posts
 from clamor.read.dates import read_moment
 from clamor.workspace import purge as purging
@@ -58,7 +58,7 @@ def add(
     timezone: str | None = None,
     since: str | datetime | None = None,
     until: str | datetime | None = None,
-    progress: Progress = lambda step, done: None,
+    progress: Progress = untold,
 ) -> Added:
     """Store posts, labels or both, and answer the posts. This is history, so no alert is sent.
 
@@ -121,7 +121,7 @@ def report(
     language: Language | None = None,
     since: str | datetime | None = None,
     until: str | datetime | None = None,
-    progress: Progress = lambda step, done: None,
+    progress: Progress = untold,
 ) -> Analysis:
     """What `analyze` gives, for the workspace's posts in the order that they came. `since` may be an age, as `7d`."""
     workspace = Workspace(folder)

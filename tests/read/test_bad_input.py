@@ -189,3 +189,12 @@ VALUES = st.recursive(
 @given(st.lists(VALUES, min_size=1, max_size=3))
 def test_no_json_ends_in_a_traceback(save, values):
     read_or_refuse(save("\n".join(map(json.dumps, values)), "a.json"))
+
+
+def test_one_damaged_byte_among_few_accents_is_refused_and_one_garbled_post_is_not(tmp_path):
+    plain = b"text\n" + b"the parcel came late again\n" * 500
+    (path := tmp_path / "posts.csv").write_bytes(plain + "the café was shut\n".encode() + b"cut \xe9 here\n")
+    with pytest.raises(InputError, match="damaged"):
+        read_posts(path)
+    path.write_bytes(plain + "llegó tarde, qué pésimo\nel cafÃ© cerró\n".encode("cp1252"))
+    assert read_posts(path).posts["text"][-2] == "llegó tarde, qué pésimo"

@@ -9,7 +9,7 @@ from clamor.classify.learn import ANCHORS
 from clamor.classify.spread import TOPIC_TRUST
 from clamor.encode.packed import model_version
 from clamor.pipeline import OURS
-from clamor.posts import LABEL, POST
+from clamor.posts import IS_LABELLED, LABEL, POST
 from clamor.query import matches
 from clamor.topics.known import KNOWN, Known, company_for
 from clamor.trends.bursts import SAMPLE
@@ -109,7 +109,7 @@ def brand_of(db: Database, name: str, rows: pl.DataFrame, corrections: Correctio
 def _teaching(db: Database, brand: str, corrections: Corrections) -> list[pl.DataFrame]:
     """The labels, a few posts of each topic that is labelled whole, and some others for `learn` to hold steady."""
     labels = corrections.labels.with_columns(topic=pl.when(~pl.col("moved").fill_null(False)).then("topic"))
-    labels = labels.filter(pl.any_horizontal(pl.col(*LABEL).is_not_null())).select("number", "text", "author", *LABEL)
+    labels = labels.filter(IS_LABELLED).select("number", "text", "author", *LABEL)
     if labels.is_empty() and corrections.verdicts.is_empty():
         return []
     on_posts = labels.drop_nulls("number").drop("text", "author")

@@ -14,6 +14,7 @@ from clamor.brand import Brand
 from clamor.encode.packed import model_version
 from clamor.pipeline import Past, Update, update_brand
 from clamor.posts import TIME
+from clamor.progress import Progress, untold
 from clamor.topics.known import Known, with_centres
 from clamor.topics.themes import nearest_themes
 from clamor.trends.bursts import Episode
@@ -33,7 +34,7 @@ _PENDING = {"ticket": pl.Int64(), "number": pl.Int64(), "created_at": TIME, "wat
 _STALE = "FROM topics WHERE (model IS NULL OR model < ?1 OR model > ?1) AND voices > 0"
 
 
-def update(workspace: Workspace, progress: Callable[[str, float], None] = lambda step, done: None) -> None:
+def update(workspace: Workspace, progress: Progress = untold) -> None:
     """Do all that is left to do."""
     with workspace.reading() as db:
         total = waiting(db)

@@ -16,8 +16,6 @@ from clamor.read.inputs import File
 from clamor.read.table import NotPostsError, Table
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-# Of the library's measure of mess, and its default. Spanish in UTF-8 scores 0.5 to 1.1 when read as Windows-1252.
-_GARBLED = 0.2
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DOCUMENT = re.compile(r"\s*(?:<\?xml|<!doctype|<html|<head|<body|<svg|%PDF|\{\\rtf)", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -47,13 +45,19 @@ def _decoded(name: str, suffix: str, data: bytes) -> tuple[str, str]:
     # Posts are full of emoji and odd spellings, so the library's test for a messy text must not rule out UTF-8.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None or (match.encoding == "cp1252" and match.chaos > _GARBLED):
+    if match is None or (match.encoding == "cp1252" and _is_mostly_utf8(data)):
         # A damaged file of posts must not be passed over as if it held none.
         raise (InputError if suffix in _SURELY_TEXT else NotPostsError)(
             f"{name}: not text in UTF-8, UTF-16 or Windows-1252. If it holds posts, some of its bytes are damaged or "
             f"in another encoding: save it again as UTF-8. {_ACCEPTED}."
         )
     return str(match), match.encoding
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """Any bytes pass for Windows-1252, so a UTF-8 file with a damaged one would have all its accents garbled."""
+    sound = data.decode(errors="ignore")
+    return len(sound.encode()) - len(sound) >= len(data) - len(sound.encode())
 
 
 def _text_tables(name: str, suffix: str, text: str, chosen: Mapping[str, str]) -> list[Table]:
