@@ -69,7 +69,7 @@ def _gather(brand: Brand, space: Space) -> Ints:
     for voices in members(groups[shuffled]):
         if len(voices) > max(LARGEST_SHARE * len(space), BLOCK / 2):
             fit[shuffled[voices]] = 0
-            _offer(space, shuffled[voices], _seeds(brand, space, shuffled[voices[:BLOCK]]), groups, fit)
+            _offer(space, np.sort(shuffled[voices]), _seeds(brand, space, shuffled[voices[:BLOCK]]), groups, fit)
 
     groups, fit = space.nearest(space.centres(np.where(fit >= BELONGS, groups, -1)))
     # What still fits nowhere has a last block to itself, in which even two voices make a topic.
@@ -93,7 +93,7 @@ def _seeds(brand: Brand, space: Space, voices: Ints) -> Space:
 
 
 def _offer(space: Space, voices: Ints, centres: Space, groups: Ints, fit: Floats) -> None:
-    """Move those of `voices` that fit one of the new `centres` better than where they are."""
-    nearest, likeness = space.take(voices).nearest(centres)
+    """Move those of the sorted `voices` that fit one of the new `centres` better than where they are."""
+    nearest, likeness = (space if len(voices) == len(space) else space.take(voices)).nearest(centres)
     better = likeness > fit[voices]
     groups[voices[better]], fit[voices[better]] = groups.max() + 1 + nearest[better], likeness[better]

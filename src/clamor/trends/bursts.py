@@ -87,21 +87,28 @@ class _Story:
         telling = dict(zip(stream.terms.gather(words), self.telling[words].tolist(), strict=True))
         return Episode(telling, self.centre.tolist(), self.direction.tolist(), self.tick, self.window, self.burst)
 
-    def among(self, sample: Sample, told: float = 0) -> Ints:
+    def holds(self, sample: Sample, told: float) -> Flags:
+        """Whether each post is of this story. Stories that are stacked as columns give a column each."""
         # Vectors have length one, so their distance from the centre follows from one product.
-        along = sample.meanings @ self.direction - self.centre @ self.direction
-        apart = np.sqrt(np.maximum(1 - 2 * (sample.meanings @ self.centre) + self.centre @ self.centre, 1e-6))
-        return sample.posts[along / apart >= np.where(sample.words @ self.telling > told, NEAR / 2, NEAR)]
+        along = sample.meanings @ self.direction - (self.centre * self.direction).sum(0)
+        apart = np.sqrt(np.maximum(1 - 2 * (sample.meanings @ self.centre) + (self.centre * self.centre).sum(0), 1e-6))
+        holds: Flags = along / apart >= np.where(sample.words @ self.telling > told, NEAR / 2, NEAR)
+        return holds
 
-    def goes_on_in(self, sample: Sample, tick: int) -> bool:
-        """Whether these posts are largely this story's. If so, it is still under way at `tick`."""
-        goes_on = len(self.among(sample, SURELY_TOLD)) >= SAME_POSTS * len(sample.posts)
-        self.tick = max(tick, self.tick) if goes_on else self.tick
+    def among(self, sample: Sample, told: float = 0) -> Ints:
+        return sample.posts[self.holds(sample, told)]
+
+    def goes_on_in(self, sample: Sample) -> Flags:
+        """Whether these posts are largely this story's."""
+        goes_on: Flags = self.holds(sample, SURELY_TOLD).sum(0) >= SAME_POSTS * len(sample.posts)
         return goes_on
 
     def is_retold_by(self, story: "_Story", sample: Sample) -> bool:
-        """`sample` has the later story's posts."""
-        return self.goes_on_in(sample, story.tick) or bool(self.direction @ story.direction >= SAME_MEANING)
+        """`sample` has the later story's posts. If they are largely this one's, it is still under way."""
+        if self.goes_on_in(sample):
+            self.tick = max(self.tick, story.tick)
+            return True
+        return bool(self.direction @ story.direction >= SAME_MEANING)
 
 
 def find_bursts(stream: Stream, earlier: Sequence[Episode], kin: bool = True) -> list[Episode]:
@@ -121,6 +128,7 @@ def find_bursts(stream: Stream, earlier: Sequence[Episode], kin: bool = True) ->
 def _follow(stream: Stream, episodes: list[_Story], with_kin: bool) -> list[_Story]:
     between = lru_cache(16)(lambda posts: stream.sample(posts, SAMPLE))
     new: list[_Story] = []
+    together, stacked = None, -1
     tried: dict[tuple[int, int], tuple[int, float]] = {}  # when a word last was, and how many posts would reopen it
     for tick, window, word, posts in rising_words(stream):
         when, enough = tried.get((word, window), (tick - DAY, 0))
@@ -128,8 +136,10 @@ def _follow(stream: Stream, episodes: list[_Story], with_kin: bool) -> list[_Sto
             continue
         tried[word, window] = tick, RETRY * len(posts)
         seeds = stream.sample(posts, SEEDS)
-        episodes = [story for story in episodes if tick - story.tick <= EPISODE]
-        if any(earlier.goes_on_in(seeds, tick) for earlier in reversed(episodes)):
+        if len(live := [story for story in episodes if tick - story.tick <= EPISODE]) != stacked:
+            episodes, together, stacked = live, _stacked(live), len(live)
+        if together and len(going_on := np.flatnonzero(together.goes_on_in(seeds))):
+            episodes[going_on[-1]].tick = max(tick, episodes[going_on[-1]].tick)
             tried[word, window] = tick, 2 * len(posts)
             continue
 
@@ -146,7 +156,15 @@ def _follow(stream: Stream, episodes: list[_Story], with_kin: bool) -> list[_Sto
             story.window, story.burst = window, Burst(end_of(tick), window * TICK, stream.rows[found], *shares, kin)
         episodes.append(story)
         new.append(story)
+        stacked = -1
     return new
+
+
+def _stacked(stories: list[_Story]) -> _Story | None:
+    """Every word that rises is tried against all the live stories, which is far quicker in one go."""
+    parts = zip(*((story.telling, story.centre, story.direction) for story in stories), strict=True)
+    columns = [np.stack(part, 1) for part in parts]
+    return _Story(columns[0], columns[1], columns[2], 0) if stories else None
 
 
 def retells(stream: Stream, episode: Episode, posts: Ints, earlier: Sequence[Episode]) -> bool:
