@@ -12,12 +12,14 @@ from clamor.posts import ANSWER, NO_BRAND, POST, InputError
 from clamor.progress import Progress, untold
 from clamor.read import Reading, ReadOptions, Sources, name_entities, one_spelling, read_labels, read_posts
 from clamor.threads import in_parallel, in_processes, one_blas_thread
+from clamor.topics.group import BLOCK
 from clamor.voices import hear_together
 
 Result = TypeVar("Result")
 ENCODING_SHARE = 0.5  # of a brand's time, roughly
 SMALL_BRAND = 10_000  # posts; a larger one can keep the cores busy on its own
 MANY_BRANDS = 200  # in a round; from about here, the Python that each brand costs pays for starting processes
+POSTS_PER_BRAND = 300  # that cost about as much Python as another brand does
 POSTS_PER_ROUND = 100_000  # of small brands, which bounds the vectors that are held at once
 NO_BRAND_NOTE = "No brand is named. With --brand NAME, Clamor can tell its own accounts and its name."
 
@@ -82,7 +84,8 @@ def map_brands(
     results: list[Result] = []
     with one_blas_thread():
         for some in _heard(brands, progress):
-            side_by_side = in_processes if len(some) >= MANY_BRANDS else in_parallel
+            cost = sum(1 + min(len(brand.posts), BLOCK) / POSTS_PER_BRAND for brand in some)
+            side_by_side = in_processes if cost >= MANY_BRANDS else in_parallel
             results += map(work, some) if in_turn else side_by_side(work, some)
     return results
 

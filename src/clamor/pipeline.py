@@ -8,6 +8,7 @@ An update answers a brand's fresh posts in the light of its past. A one-shot ana
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 import polars as pl
 
@@ -18,6 +19,7 @@ from clamor.classify.learn import ACCURACY, cross_validate
 from clamor.classify.own import find_own
 from clamor.classify.spread import spread_labels
 from clamor.posts import LEVELS
+from clamor.threads import together
 from clamor.topics.describe import describe_topics
 from clamor.topics.group import group_posts
 from clamor.topics.known import Known, place_posts
@@ -36,7 +38,7 @@ class Past:
 
     known: Known = field(default_factory=Known)
     episodes: Sequence[Episode] = ()
-    correct: Callable[[pl.DataFrame], pl.DataFrame] = lambda posts: posts
+    correct: Callable[[pl.DataFrame], pl.DataFrame] | None = None
 
 
 @dataclass(frozen=True)
@@ -67,15 +69,16 @@ def update_brand(
     brand: Brand, past: Past, stages: Method, own: str | Collection[str], themes: pl.DataFrame | None, bar: float
 ) -> Update:
     """Topics, classes, bursts and names. `bar` multiplies the evidence that a burst needs."""
-    groups = place_posts(brand, stages["topic"], past.known)
-    brand = spread_labels(brand, groups)
+    placed = cache(partial(place_posts, brand, stages["topic"], past.known))  # asked for as late as may be
+    brand = spread_labels(brand, placed)
 
     posts = classify_posts(brand, stages, own)
-    corrected = past.correct(posts.with_columns(topic=groups)).select("sentiment", set_aside=left_out())
+    corrected = past.correct(posts.with_columns(topic=placed())) if past.correct else posts
+    corrected = corrected.select("sentiment", set_aside=left_out())
     counted = corrected["set_aside"].is_null().to_numpy()
 
     stream = stream_of(brand, counted, corrected["sentiment"].eq_missing("negative").to_numpy(), bar)
-    episodes = find_bursts(stream, past.episodes)
+    episodes, groups = together(partial(find_bursts, stream, past.episodes), placed)
     bursts = [episode.burst for episode in episodes[len(past.episodes) :] if episode.burst]
 
     groups = set_apart(bursts, groups, brand.voices.of_post, counted)

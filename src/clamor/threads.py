@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 MOST_PROCESSES = 8  # each holds its own copy of the libraries, about 0.2 GB
 _THREAD_LIMITS = ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS")
@@ -25,13 +26,26 @@ def in_parallel(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> lis
     Work that is itself one of several pieces has a core already, and stays on it.
     """
     pieces = list(pieces)
-    if min(len(pieces), pl.thread_pool_size()) < 2 or threading.current_thread().name.startswith(_WORKER):
+    if len(pieces) < 2 or _has_one_core():
         return [work(piece) for piece in pieces]
     pool = ThreadPoolExecutor(pl.thread_pool_size(), _WORKER)
     try:
         return list(pool.map(work, pieces))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def together(aside: Callable[[], Other], work: Callable[[], Result]) -> tuple[Other, Result]:
+    """Both results. `aside` runs in a thread of its own, and fills the moments in which `work` uses one core."""
+    if _has_one_core():
+        return aside(), work()
+    with ThreadPoolExecutor(1, _WORKER) as pool:
+        other, result = pool.submit(aside), work()
+        return other.result(), result
+
+
+def _has_one_core() -> bool:
+    return pl.thread_pool_size() < 2 or threading.current_thread().name.startswith(_WORKER)
 
 
 def in_processes(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:

@@ -73,7 +73,7 @@ def split_words(texts: pl.Series) -> Words:
     """Cut texts into words, links, mentions, emoji and punctuation."""
     cut = texts.to_frame("text").lazy().select(plain(pl.col("text")).str.extract_all(_WORD))
     lists = cut.collect(engine="streaming").to_series()
-    return _numbered(lists.explode(empty_as_null=False), lists.list.len().to_numpy())
+    return Words(*_numbered(lists.explode(empty_as_null=False)), offsets_of(lists.list.len().to_numpy()))
 
 
 def with_whole_figures(words: Words) -> Words:
@@ -90,10 +90,12 @@ def with_whole_figures(words: Words) -> Words:
     pieces = np.union1d(marks - 1, np.flatnonzero(~opens))
     table = pl.DataFrame({"word": np.cumsum(opens)[pieces] - 1, "form": words.forms.gather(words.ids[pieces])})
     figures = table.group_by("word", maintain_order=True).agg(pl.col("form").str.join(""))
-    whole = words.forms.gather(words.ids[opens]).scatter(figures["word"], figures["form"])
-    return _numbered(whole, np.bincount(text[opens], minlength=len(words)))
+    forms, places = _numbered(pl.concat([words.forms, figures["form"]]))
+    ids = places[words.ids[opens]]
+    ids[figures["word"]] = places[len(words.forms) :]
+    return Words(forms, ids, offsets_of(np.bincount(text[opens], minlength=len(words))))
 
 
-def _numbered(words: pl.Series, lengths: Ints) -> Words:
+def _numbered(words: pl.Series) -> tuple[pl.Series, Ints]:
     forms = words.unique().sort()
-    return Words(forms, words.cast(pl.Enum(forms)).to_physical().cast(pl.Int32).to_numpy(), offsets_of(lengths))
+    return forms, words.cast(pl.Enum(forms)).to_physical().cast(pl.Int32).to_numpy()

@@ -7,6 +7,7 @@ import polars as pl
 
 from clamor.arrays import Flags, Floats, Ints, averager, numbered, unit
 from clamor.brand import Brand
+from clamor.threads import together
 from clamor.topics.group import fits_nowhere
 from clamor.topics.known import Known
 from clamor.topics.names import name_groups
@@ -39,13 +40,15 @@ def describe_topics(
     voice, meaning = brand.voices.of_post, centred(brand.voices.encoded, brand.voices)
     speakers = _speakers(voice, of_post, counted)
     centres = unit(averager(of_post[speakers], size) @ meaning[voice[speakers]])
-    table = _named(brand, _identified(brand, keys, of_post, known), speakers, of_post, known)
+    theme, table = together(
+        lambda: _themes(brand, of_post, centres, meaning, counted, themes, known),
+        lambda: _named(brand, _identified(brand, keys, of_post, known), speakers, of_post, known),
+    )
 
     typical = np.zeros(len(voice), np.float32)
     for some in np.array_split(np.flatnonzero(of_post >= 0), 1 + len(voice) // 20_000):
         typical[some] = np.einsum("ij,ij->i", meaning[voice[some]], centres[of_post[some]])
     posts = table[pl.Series(of_post).replace(-1, None)] if size else table.clear(len(voice))
-    theme = _themes(brand, of_post, centres, meaning, counted, themes, known)
     posts = posts.with_columns(theme=pl.col("theme").fill_null(theme) if known.themed else theme, typical=typical)
     named = posts.filter("renamed", pl.col("topic").is_first_distinct()).select(
         "topic", "topic_name", "theme", "voices"
