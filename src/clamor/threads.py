@@ -1,5 +1,6 @@
 """Work spread over the cores, in pieces whose size does not depend on how many cores there are."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ Other = TypeVar("Other")
 
 MOST_PROCESSES = 8  # each holds its own copy of the libraries, about 0.2 GB
 _THREAD_LIMITS = ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS")
+_M_ARENA_MAX = -8  # from malloc.h
 _WORKER = "clamor-worker"
 _blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
 
@@ -42,6 +44,14 @@ def together(aside: Callable[[], Other], work: Callable[[], Result]) -> tuple[Ot
     with ThreadPoolExecutor(1, _WORKER) as pool:
         other, result = pool.submit(aside), work()
         return other.result(), result
+
+
+def share_one_heap() -> None:
+    """For a long-running process: glibc gives threads heaps of their own, and each grows to its busiest size."""
+    import ctypes
+
+    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
+        set_option(_M_ARENA_MAX, 1)
 
 
 def _has_one_core() -> bool:

@@ -15,6 +15,7 @@ from filelock import Timeout
 from clamor.posts import InputError
 from clamor.sources import Batch, Followed, Source, SourceError, sources_from
 from clamor.sources.folder import Folder
+from clamor.threads import share_one_heap
 from clamor.workspace.admit import admit, brand_names, numbers_of, routed
 from clamor.workspace.database import Database, StorageError, next_revision, one, span, stamp
 from clamor.workspace.folder import SETTINGS, Workspace
@@ -69,6 +70,7 @@ class Monitor:
 
     def run(self) -> None:
         """Go on until `stop` is set. A full disk is told of, and waited out."""
+        share_one_heap()
         self._greet()
         last_fault = None
         with self._polling():
