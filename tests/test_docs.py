@@ -53,13 +53,11 @@ def serve(folder, running):
 @pages_with("sh")
 def test_the_commands_work_in_order(page, checkout):
     """A server takes any free port. The benchmarks need the real data, and the cluster has tests of its own."""
-    lines = [shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()]
+    lines = re.sub(r"uv run (--group \w+ )?", "", "".join(blocks(page, "sh"))).splitlines()
     with ExitStack() as running:
-        for words in filter(None, lines):
-            match words[2:] if words[:2] == ["uv", "run"] else words:
-                case (
-                    [*_, "python", "-m", module] | [*_, "python", "-m", module, _] | [*_, "python", "-m", module, _, _]
-                ):
+        for words in filter(None, (shlex.split(line, comments=True) for line in lines)):
+            match words:
+                case ["python", "-m", module, *_]:
                     assert find_spec(module), words
                 case ["clamor", "serve", folder]:
                     address = serve(folder, running)
