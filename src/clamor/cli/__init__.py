@@ -25,7 +25,7 @@ class _Commands(TyperGroup):
 
 app = typer.Typer(cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (analyze, suggest, evaluate, compare, init, add, watch, serve, report, purge):
-    app.command(no_args_is_help=True)(command)
+    app.command(no_args_is_help=True, short_help=str(command.__doc__).partition(". ")[0].rstrip("."))(command)
 
 
 def _show_version(asked: bool) -> None:
