@@ -123,7 +123,9 @@ def purge(
 
 
 def _posts(count: int) -> str:
-    return f"{count:,} post{'' if count == 1 else 's'}"
+    from clamor.read.table import counted  # here, so that --help loads none of the engine
+
+    return counted(count, "post")
 
 
 def _print(event: "watching.Event") -> None:

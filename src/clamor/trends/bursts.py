@@ -128,7 +128,7 @@ def find_bursts(stream: Stream, earlier: Sequence[Episode], kin: bool = True) ->
 def _follow(stream: Stream, episodes: list[_Story], with_kin: bool) -> list[_Story]:
     between = lru_cache(16)(lambda posts: stream.sample(posts, SAMPLE))
     new: list[_Story] = []
-    together, stacked = None, -1
+    stack = _stacked(episodes)
     tried: dict[tuple[int, int], tuple[int, float]] = {}  # when a word last was, and how many posts would reopen it
     for tick, window, word, posts in rising_words(stream):
         when, enough = tried.get((word, window), (tick - DAY, 0))
@@ -136,9 +136,9 @@ def _follow(stream: Stream, episodes: list[_Story], with_kin: bool) -> list[_Sto
             continue
         tried[word, window] = tick, RETRY * len(posts)
         seeds = stream.sample(posts, SEEDS)
-        if len(live := [story for story in episodes if tick - story.tick <= EPISODE]) != stacked:
-            episodes, together, stacked = live, _stacked(live), len(live)
-        if together and len(going_on := np.flatnonzero(together.goes_on_in(seeds))):
+        if len(live := [story for story in episodes if tick - story.tick <= EPISODE]) < len(episodes):
+            episodes, stack = live, _stacked(live)
+        if stack and len(going_on := np.flatnonzero(stack.goes_on_in(seeds))):
             episodes[going_on[-1]].tick = max(tick, episodes[going_on[-1]].tick)
             tried[word, window] = tick, 2 * len(posts)
             continue
@@ -154,9 +154,9 @@ def _follow(stream: Stream, episodes: list[_Story], with_kin: bool) -> list[_Sto
             every = range(len(stream.rows))
             kin = stream.rows[story.among(stream.sample(every, len(every)))] if with_kin else None
             story.window, story.burst = window, Burst(end_of(tick), window * TICK, stream.rows[found], *shares, kin)
-        episodes.append(story)
+        episodes = [*episodes, story]
         new.append(story)
-        stacked = -1
+        stack = _stacked(episodes)
     return new
 
 

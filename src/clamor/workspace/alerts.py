@@ -15,7 +15,7 @@ from clamor.trends.bursts import EPISODE, Burst, Episode
 from clamor.trends.ranking import alerts_of
 from clamor.trends.stream import TICK, end_of
 from clamor.workspace.corrections import Corrections
-from clamor.workspace.database import AMONG, Database, insert, listed, one, span, stamp
+from clamor.workspace.database import Database, insert, one, span, stamp
 from clamor.workspace.settings import Settings
 
 NEWS = timedelta(days=1)  # an older post is history,
@@ -93,10 +93,10 @@ class _Desk:
 
     def _retells(self, burst: Burst) -> bool:
         """Whether its topic has just had an alert. A story that is news to a known topic would have been set apart."""
+        if burst.kin is None:
+            return False
         topic = alerts_of(self.posts, [burst])["topic"][0]
-        return burst.kin is not None and bool(
-            self._lately(burst.raised_at, "kind = 'burst' AND live AND topic = ?", topic)
-        )
+        return bool(self._lately(burst.raised_at, "kind = 'burst' AND live AND topic = ?", topic))
 
     def follow(self, alert: int, seen_at: datetime, now: Burst | None) -> None:
         """Note that an alert's episode goes on. One that began in history is told of if it has kept half its pace."""
@@ -174,8 +174,8 @@ class _Desk:
             "INSERT INTO alert_posts SELECT ?, number FROM posts WHERE number = ?",
             ((alert, number) for number in (shown or _telling(story))[:SHOWN]),
         )
-        muted = f"SELECT 1 FROM topics WHERE brand = ? AND topic IN {AMONG} AND muted_until > ?"
-        if self.sends and row["live"][0] and not one(self.db, muted, self.brand, listed(row["topic"]), stamp()):
+        muted = "SELECT 1 FROM topics WHERE brand = ? AND topic = ? AND muted_until > ?"
+        if self.sends and row["live"][0] and not one(self.db, muted, self.brand, row["topic"][0], stamp()):
             self.db.execute("INSERT INTO outbox (alert) VALUES (?)", (alert,))
         return alert
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from clamor.files import replacing
+from clamor.files import replacing, writing_to
 from clamor.language.catalogue import Language, check_language
 from clamor.posts import InputError
 from clamor.read import ReadOptions
@@ -49,12 +49,10 @@ class Workspace:
             raise InputError("--brand: one brand is named twice.")
         check_language(language)
         text = first_settings(brands, language, ReadOptions(timezone=timezone).timezone)
-        try:
-            (path.parent / "inbox").mkdir(parents=True, exist_ok=True)
+        with writing_to(path.parent):
+            (path.parent / "inbox").mkdir(exist_ok=True)
             with replacing(path) as draft:
                 draft.write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
         return cls(folder)
 
     @property

@@ -13,6 +13,7 @@ from hashlib import sha256
 from filelock import Timeout
 
 from clamor.posts import InputError
+from clamor.read.table import counted
 from clamor.sources import Batch, Followed, Source, SourceError, sources_from
 from clamor.sources.folder import Folder
 from clamor.threads import share_one_heap
@@ -181,7 +182,7 @@ class Monitor:
             if error:
                 next_revision(db)
         if new or error:
-            self.tell(Event(f"{source.name}: {new:,} new {'post' if new == 1 else 'posts'}."))
+            self.tell(Event(f"{source.name}: {counted(new, 'new post')}."))
 
     def _store(self, source: Source, batch: Batch, settings: Settings) -> int:
         """The cursor moves in the same transaction as its posts."""
